@@ -32,6 +32,9 @@ FAIR_HEARING = 10
 GOLD_CERTAINTY = 0.98
 #: Promoted gold of each answer. A worker sees each once, and few ever need this many.
 GOLD_EACH = 100
+#: Questions get a second answer where the first surprised, so a careless worker has had most of
+#: that gold. A worker dealt gold at this rate is kept so many of each answer, at this certainty.
+SUSPECT_RATE, SPARE_GOLD, SPARE_CERTAINTY = 0.12, 5, 0.9
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,10 @@ def review(ballots: Ballots) -> Review:
     votes = ballots.counted()
     skills, prior, probability = estimate(votes, len(ballots), ballots.hint, ballots.ruled)
     skills = replace(skills, says_yes=skills.of(len(ballots.workers)))
-    checks = _suspect(ballots, votes, skills, prior)
-    return Review(skills, *checks, _gold(ballots, votes, probability))
+    checked, careless, rates = _suspect(ballots, votes, skills, prior)
+    suspects = np.flatnonzero((rates > SUSPECT_RATE) & ~ballots.stopped)
+    no, yes = (_gold(ballots, votes, probability, answer, suspects) for answer in (False, True))
+    return Review(skills, checked, careless, rates, (no, yes))
 
 
 def _suspect(
@@ -90,11 +95,18 @@ def _suspect(
     return checked, careless, rates.clip(MIN_GOLD_RATE, MAX_GOLD_RATE)
 
 
-def _gold(ballots: Ballots, votes: Votes, probability: Floats) -> tuple[Ints, Ints]:
+def _gold(ballots: Ballots, votes: Votes, probability: Floats, yes: bool, suspects: Ints) -> Ints:
+    """The questions to deal as gold that have this answer."""
     answers, yeses = votes.counts(len(ballots))
-    fit = (answers > 1) & (ballots.part != ALL) & (ballots.ruled == UNKNOWN)
+    certainty, against = (probability, answers - yeses) if yes else (1 - probability, yeses)
     # Once it is gold it gets many answers, and the careless among them mustn't demote it.
-    allowed = (answers - 2) // 3
-    yes = np.flatnonzero(fit & (probability > GOLD_CERTAINTY) & (answers - yeses <= allowed))
-    no = np.flatnonzero(fit & (probability < 1 - GOLD_CERTAINTY) & (yeses <= allowed))
-    return no[:GOLD_EACH], yes[:GOLD_EACH]
+    agreed = (answers > 0) & (against <= np.maximum(answers - 2, 0) // 3)
+    fit = agreed & (ballots.part != ALL) & (ballots.ruled == UNKNOWN)
+    gold = np.flatnonzero(fit & (answers > 1) & (certainty > GOLD_CERTAINTY))[:GOLD_EACH]
+    spare = np.flatnonzero(fit & (certainty > SPARE_CERTAINTY))
+    spare = spare[np.argsort(-certainty[spare], kind="stable")[: 10 * GOLD_EACH]]
+    for suspect in suspects:
+        had = votes.question[votes.worker == suspect]
+        if (short := SPARE_GOLD - np.count_nonzero(~np.isin(gold, had))) > 0:
+            gold = np.append(gold, spare[~np.isin(spare, np.append(had, gold))][:short])
+    return gold

@@ -32,8 +32,9 @@ def qualifying(operator):
     return project
 
 
-def test_careless_workers_are_stopped_and_keep_their_pay(operator):
-    oracle, rng = Oracle(clusters(250, "a")), random.Random(0)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_careless_workers_are_stopped_and_keep_their_pay(operator, seed):
+    oracle, rng = Oracle(clusters(250, "a")), random.Random(seed)
     project = operator.running(oracle.blind(), budget="6.00", **DEFAULT)
     habits = {f"honest-{n}": oracle.truthful for n in range(5)}
     habits |= {"no": lambda task: "no", "random": lambda task: rng.choice(["yes", "no"])}
@@ -46,9 +47,8 @@ def test_careless_workers_are_stopped_and_keep_their_pay(operator):
         if Counter(standings(project).values())["careless"] == 2:
             break
     report = {worker["name"]: worker for worker in project.get("workers")["workers"]}
-    # A worker who clicks at random can have too few checked answers to be stopped in this time.
     stopped = {name for name, worker in report.items() if worker["standing"] != "active"}
-    assert {"no"} <= stopped <= {"no", "random"}
+    assert stopped == {"no", "random"}
     assert workers["no"].next()["status"] == "finished"
     assert report["no"]["earned"] == f"{counts['no'] / 100:.2f}"
     assert report["honest-0"]["specificity"] > 0.85

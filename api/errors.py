@@ -4,17 +4,18 @@ from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from pipeline.errors import AccessError, ConflictError, NotFoundError, PartwiseError
+from pipeline.errors import AccessError, ConflictError, NotFoundError, PartwiseError, RateError
 from pipeline.store.connection import StoreError
 
-CODES = {AccessError: 401, NotFoundError: 404, ConflictError: 409}
+CODES = {AccessError: 401, NotFoundError: 404, ConflictError: 409, RateError: 429}
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "60"}}
 
 
 def register(app: Flask) -> None:
     @app.errorhandler(PartwiseError)
     def refusal(error: PartwiseError) -> ResponseReturnValue:
         code = CODES.get(type(error), 400)
-        return _reply(str(error), code, {"WWW-Authenticate": "Bearer"} if code == 401 else {})
+        return _reply(str(error), code, HEADERS.get(code, {}))
 
     @app.errorhandler(StoreError)
     @app.errorhandler(OSError)
@@ -31,6 +32,6 @@ def register(app: Flask) -> None:
 
 
 def _reply(message: str, code: int, headers: dict[str, str]) -> ResponseReturnValue:
-    if request.path.startswith(("/api/", "/healthz")):
+    if request.path.startswith(("/api/", "/healthz", "/readyz", "/metrics", "/sign-in")):
         return {"error": message}, code, headers
     return render_template("error.html", message=message), code, headers

@@ -1,34 +1,20 @@
-"""The rows of each export."""
+"""The rows of the exports of answers and of money."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import starmap
 
 from pipeline.bags import ALL
 from pipeline.crowd.answers import votes
 from pipeline.crowd.money import format_micros
-from pipeline.data.exports import Row, label_rows
-from pipeline.models.beliefs import Beliefs
-from pipeline.models.predictor import probabilities
-from pipeline.store import desk, keys, projects, record, revisions, snapshots
+from pipeline.data.spreadsheets import Row
+from pipeline.store import desk, keys, payouts, projects, record, revisions
 from pipeline.store.connection import Project
 
 
 def timestamp(milliseconds: int) -> str:
     return datetime.fromtimestamp(milliseconds / 1000, UTC).isoformat(timespec="milliseconds")
-
-
-def labels(project: Project) -> Iterable[Row]:
-    spec, snapshot = projects.spec_of(project), snapshots.take(project)
-    if snapshot is None:
-        return []
-    knowledge, scores = snapshot.knowledge, snapshot.scores()
-    if spec.weighs:
-        beliefs = Beliefs(knowledge, scores)
-        chances, values = beliefs.examples, beliefs.values
-    else:
-        chances = probabilities(knowledge, scores, spec.predictor != "example-svm")
-        values = chances.round(6) > 0.5
-    return label_rows(snapshot.collection.ids, spec.label_names, knowledge, chances, values)
 
 
 def answers(project: Project) -> Iterable[Row]:
@@ -59,21 +45,33 @@ def answers(project: Project) -> Iterable[Row]:
 
 
 def ledger(project: Project) -> Iterator[Row]:
-    return (
-        (
-            entry["type"],
-            entry["worker"],
-            desk.task_id(project, entry["task"]),
-            format_micros(int(entry["amount"])),
-            timestamp(int(entry["time"])),
-            entry["purpose"],
-        )
-        for entry in record.ledger(project)
-    )
+    ends = [batch.through for batch in payouts.batches(project)]
+
+    def row(number: int, entry: record.Entry) -> Row:
+        task = desk.task_id(project, entry["task"]) if "task" in entry else ""
+        batch = bisect_left(ends, number) + 1
+        paid = format_micros(int(entry["amount"])), timestamp(int(entry["time"])), entry["purpose"]
+        where = entry.get("shift", ""), batch if batch <= len(ends) else ""
+        return entry["type"], entry["worker"], task, *paid, *where
+
+    return starmap(row, enumerate(record.ledger(project), 1))
+
+
+def payout(project: Project, batch: payouts.Batch) -> list[Row]:
+    return [
+        (batch.number, worker, answers, *map(format_micros, amounts))
+        for worker, answers, *amounts in payouts.lines(project, batch)
+    ]
+
+
+def bonuses(project: Project, batch: payouts.Batch) -> str:
+    """Only those who came from the panel, and are owed a cent or more."""
+    panel = {shift["worker"] for shift in payouts.shifts(project)}
+    owed = (line for line in payouts.lines(project, batch) if line.worker in panel and line.to_pay)
+    return "".join(f"{line.worker},{format_micros(line.to_pay)}\n" for line in owed)
 
 
 EXPORTS: dict[str, tuple[str, Callable[[Project], Iterable[Row]]]] = {
-    "labels": ("example,label,probability,value,source", labels),
     "answers": ("task_id,task,worker,label,example,part,label_name,pay,time,purpose", answers),
-    "ledger": ("type,worker,task_id,amount,time,purpose", ledger),
+    "ledger": ("type,worker,task_id,amount,time,purpose,shift,batch", ledger),
 }

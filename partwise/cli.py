@@ -11,8 +11,11 @@ from pipeline.errors import PartwiseError
 #: scikit-learn and Celery take longer to load than some commands take in all.
 MODULES = {
     "serve": "up demo install-redis web celery beat",
-    "operate": "create import start pause budget status export",
-    "quality": "workers ban reinstate gold stop-label resume-label audit",
+    "operate": "create forecast start pause archive budget status set invite add-label edit-label",
+    "files": "import export predict",
+    "quality": "workers ban reinstate revoke gold stop-label resume-label audit",
+    "review": "review browse rule judge-report models rollback unpin",
+    "pay": "panel shifts payout payouts",
     "lab": "simulate reproduce",
     "aggregate": "aggregate",
 }

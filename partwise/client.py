@@ -1,124 +1,203 @@
-"""A client for the HTTP API, as the operator or as a worker."""
+"""A client for the HTTP API, as the operator or as a worker. docs/api.md explains each route."""
 
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from types import TracebackType
-from typing import Any, Self
+from typing import Any, Literal, TypeVar, cast
+from urllib.parse import quote
 
-import httpx2
+from api import shapes
+from api.shapes import Job, Project, Questions, Turn
+from partwise.transport import ApiError, Transport, given
 
-from pipeline.errors import PartwiseError
-
-Json = dict[str, Any]
+Reply = TypeVar("Reply")
+YesOrNo = Literal["yes", "no"]
+ReviewList = Literal["disputed", "set-aside", "reports", "gold"]
 POLL_SECONDS = 0.2
 
 
-class ApiError(PartwiseError):
-    """The server refused, or could not be reached (`status` is then None)."""
+class Client(Transport):
+    """`project` is always a project's id, and amounts are decimal strings."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
+    # Projects
 
+    def create_project(self, **fields: Any) -> Project:
+        return cast(Project, self.call("POST", "/projects", json=fields))
 
-class Client:
-    def __init__(self, url: str, token: str = "") -> None:
-        self.url = url.rstrip("/")
-        self._http = httpx2.Client(
-            headers={"Authorization": f"Bearer {token}"} if token else {},
-            timeout=httpx2.Timeout(300, connect=5),
-            # A proxy set for the internet can't reach this machine's loopback.
-            mounts={"all://127.0.0.1": None, "all://localhost": None},
-        )
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._http.close()
-
-    # The operator's calls
-
-    def create_project(self, **spec: Any) -> Json:
-        return self.call("POST", "/projects", json=spec)
-
-    def projects(self) -> list[Json]:
+    def projects(self) -> list[Project]:
         return list(self.call("GET", "/projects")["projects"])
 
-    def project(self, project: str) -> Json:
-        return self.call("GET", f"/projects/{project}")
+    def project(self, project: str) -> Project:
+        return self._get(Project, project)
+
+    def start(self, project: str) -> Project:
+        return self._post(project, "start")
+
+    def pause(self, project: str) -> Project:
+        return self._post(project, "pause")
+
+    def archive(self, project: str) -> Project:
+        return self._post(project, "archive")
+
+    def set_budget(self, project: str, budget: str) -> Project:
+        return self._post(project, "budget", budget=budget)
+
+    def edit(self, project: str, **fields: Any) -> Project:
+        return self._post(project, "settings", **fields)
+
+    def renew_invite(self, project: str, invite: str) -> Project:
+        return self._post(project, "invite", invite=invite)
+
+    def forecast(
+        self, project: str, budget: str | None = None, pay_per_answer: str | None = None
+    ) -> shapes.Forecast:
+        return self._get(
+            shapes.Forecast, project, "forecast", budget=budget, pay_per_answer=pay_per_answer
+        )
+
+    def spending(self, project: str) -> shapes.Spending:
+        return self._get(shapes.Spending, project, "spending")
+
+    # Labels
+
+    def add_labels(self, project: str, labels: list[dict[str, Any]]) -> Project:
+        return self._post(project, "labels", labels=labels)
+
+    def edit_label(self, project: str, label: str, **fields: Any) -> Project:
+        """The fields are `name`, `description` and `keywords`."""
+        return self._post(project, "labels/edit", label=label, **fields)
+
+    def stop_label(self, project: str, label: str) -> Project:
+        return self._post(project, "labels/stop", label=label)
+
+    def resume_label(self, project: str, label: str) -> Project:
+        return self._post(project, "labels/resume", label=label)
+
+    # Files
+
+    def preview(
+        self, project: str, filename: str, content: bytes, **options: Any
+    ) -> shapes.Preview:
+        upload = {"params": {"filename": filename, **options}, "content": content}
+        return cast(shapes.Preview, self.call("POST", _path(project, "preview"), **upload))
 
     def import_examples(
         self,
         project: str,
         filename: str,
         content: bytes,
-        on_progress: Callable[[Json], object] = lambda job: None,
-        **options: str,
-    ) -> Json:
+        on_progress: Callable[[Job], object] = lambda job: None,
+        **options: Any,
+    ) -> Job:
         """Upload a file, and wait for its job. Returns the job, or raises its error."""
         params = {"filename": filename, **options}
-        sent = self.call("POST", f"/projects/{project}/examples", params=params, content=content)
-        while (job := self.call("GET", f"/jobs/{sent['job']}"))["state"] in ("queued", "running"):
+        sent = self.call("POST", _path(project, "examples"), params=params, content=content)
+        while (job := self.job(sent["job"]))["state"] in ("queued", "running"):
             on_progress(job)
             time.sleep(POLL_SECONDS)
         if job["state"] == "failed":
             raise ApiError(f"Nothing was imported from {filename}. {job['error']}", 400)
         return job
 
-    def start(self, project: str) -> Json:
-        return self.call("POST", f"/projects/{project}/start", json={})
+    def job(self, job: str) -> Job:
+        return cast(Job, self.call("GET", f"/jobs/{quote(job, safe='')}"))
 
-    def pause(self, project: str) -> Json:
-        return self.call("POST", f"/projects/{project}/pause", json={})
-
-    def set_budget(self, project: str, budget: str) -> Json:
-        return self.call("POST", f"/projects/{project}/budget", json={"budget": budget})
-
-    def workers(self, project: str) -> list[Json]:
-        return list(self.call("GET", f"/projects/{project}/workers")["workers"])
-
-    def ban(self, project: str, worker: str) -> Json:
-        return self.call("POST", f"/projects/{project}/workers/ban", json={"worker": worker})
-
-    def reinstate(self, project: str, worker: str) -> Json:
-        return self.call("POST", f"/projects/{project}/workers/reinstate", json={"worker": worker})
-
-    def add_gold(self, project: str, questions: list[Json]) -> Json:
-        """Each has `example`, `part`, `label` and `answer`."""
-        return self.call("POST", f"/projects/{project}/gold", json={"questions": questions})
-
-    def stop_label(self, project: str, label: str) -> Json:
-        return self.call("POST", f"/projects/{project}/labels/stop", json={"label": label})
-
-    def resume_label(self, project: str, label: str) -> Json:
-        return self.call("POST", f"/projects/{project}/labels/resume", json={"label": label})
-
-    def audit(self, project: str, answers: int | None = None) -> Json:
-        """The audit's findings, and a `quote` for this many more answers."""
-        params = {"answers": answers} if answers else {}
-        return self.call("GET", f"/projects/{project}/audit", params=params)
-
-    def buy_audit(self, project: str, total_answers: int) -> Json:
-        """`total_answers` is the quote's, so that a repeated call buys nothing more."""
-        body = {"total_answers": total_answers}
-        return self.call("POST", f"/projects/{project}/audit", json=body)
+    def jobs(self, project: str) -> list[Job]:
+        return self._get(shapes.Jobs, project, "jobs")["jobs"]
 
     def export(self, project: str, name: str = "labels", raw: bool = False) -> Iterator[bytes]:
-        """The CSV's bytes, as they arrive."""
-        path = f"/projects/{project}/export/{name}.csv"
-        with self._request("GET", path, params={"raw": int(raw)}) as response:
-            yield from response.iter_bytes()
+        """`name` is a file's, such as labels.parquet or model.npz. Without an ending it is CSV."""
+        name = quote(name if "." in name else f"{name}.csv", safe="")
+        return self.stream("GET", _path(project, f"export/{name}"), params={"raw": raw or None})
+
+    def predict(
+        self, project: str, filename: str, content: bytes, **options: Any
+    ) -> Iterator[bytes]:
+        """Label a file with the models, in the `format` csv, jsonl, parquet or json."""
+        params = {"filename": filename, **options}
+        return self.stream("POST", _path(project, "predict"), params=params, content=content)
+
+    # The crowd
+
+    def workers(self, project: str) -> list[shapes.Worker]:
+        return self._get(shapes.Workers, project, "workers")["workers"]
+
+    def ban(self, project: str, worker: str) -> Project:
+        return self._post(project, "workers/ban", worker=worker)
+
+    def reinstate(self, project: str, worker: str) -> Project:
+        return self._post(project, "workers/reinstate", worker=worker)
+
+    def revoke(self, project: str, worker: str) -> Project:
+        return self._post(project, "workers/revoke", worker=worker)
+
+    def add_gold(self, project: str, questions: list[dict[str, Any]]) -> Project:
+        """Each has `example`, `part`, `label` and `answer`."""
+        return self._post(project, "gold", questions=questions)
+
+    def audit(self, project: str, answers: int | None = None) -> shapes.Audit:
+        """The audit's findings, and a `quote` for this many more answers."""
+        return self._get(shapes.Audit, project, "audit", answers=answers)
+
+    def buy_audit(self, project: str, total_answers: int) -> Project:
+        """`total_answers` is the quote's, so that a repeated call buys nothing more."""
+        return self._post(project, "audit", total_answers=total_answers)
+
+    # Review
+
+    def review(self, project: str, which: ReviewList = "disputed", **page: int) -> Questions:
+        return self._get(Questions, project, which, **page)
+
+    def browse(self, project: str, label: str, **query: Any) -> Questions:
+        return self._get(Questions, project, "examples", label=label, **query)
+
+    def rule(
+        self,
+        project: str,
+        example: str,
+        label: str,
+        answer: YesOrNo,
+        part: int | None = None,
+        gold: bool = False,
+    ) -> Project:
+        """The operator's word on a part, or with no `part` on the whole example."""
+        return self._post(
+            project, "verdicts", example=example, label=label, answer=answer, part=part, gold=gold
+        )
+
+    def rule_set_aside(self, project: str, question: str, answer: YesOrNo | list[str]) -> Project:
+        return self._post(project, f"set-aside/{quote(question, safe='')}", **_said(answer))
+
+    def judge_report(
+        self, project: str, example: str, outcome: Literal["exclude", "restore"]
+    ) -> Project:
+        return self._post(project, f"reports/{outcome}", example=example)
+
+    def models(self, project: str) -> list[shapes.LabelVersions]:
+        return self._get(shapes.Models, project, "models")["labels"]
+
+    def roll_back(self, project: str, label: str, version: int) -> Project:
+        return self._post(project, "models/rollback", label=label, version=version)
+
+    def unpin(self, project: str, label: str) -> Project:
+        return self._post(project, "models/unpin", label=label)
+
+    # Paying
+
+    def shifts(self, project: str) -> list[shapes.Shift]:
+        return self._get(shapes.Shifts, project, "shifts")["shifts"]
+
+    def payouts(self, project: str) -> list[shapes.Payout]:
+        return self._get(shapes.Payouts, project, "payouts")["payouts"]
+
+    def create_payout(self, project: str, idempotency_key: str = "") -> shapes.Payout:
+        headers = {"Idempotency-Key": idempotency_key}
+        return cast(shapes.Payout, self.call("POST", _path(project, "payouts"), headers=headers))
+
+    def export_payout(
+        self, project: str, batch: int, form: Literal["workers", "prolific"] = "workers"
+    ) -> Iterator[bytes]:
+        return self.stream("GET", _path(project, f"payouts/{batch}/{form}.csv"))
 
     # A worker's calls
 
@@ -127,38 +206,38 @@ class Client:
         body = {"invite": invite, "worker": worker, "secret": secret or secrets.token_urlsafe()}
         return Client(self.url, self.call("POST", "/join", json=body)["token"])
 
-    def next_task(self) -> Json:
-        return self.call("POST", "/tasks/next", json={})
+    def enter(self, invite: str, participant: str, study: str = "", session: str = "") -> "Client":
+        """A client that works this participant's shift."""
+        body = {"invite": invite, "participant": participant, "study": study, "session": session}
+        return Client(self.url, self.call("POST", "/shifts", json=body)["token"])
 
-    def answer(self, task: str, answer: str | list[str], part: int | None = None) -> Json:
+    def next_task(self) -> Turn:
+        return self._turn("next")
+
+    def answer(self, task: str, answer: str | list[str], part: int | None = None) -> Turn:
         """Yes, no or skip, with the key `part` where that is asked; or a checklist's labels."""
-        body = {"answer" if isinstance(answer, str) else "labels": answer, "part": part}
-        return self.call("POST", f"/tasks/{task}/answer", json=body)
+        return self._turn(f"{task}/answer", **_said(answer), part=part)
 
-    def undo(self, task: str) -> Json:
-        return self.call("POST", f"/tasks/{task}/undo", json={})
+    def report(self, task: str, note: str) -> Turn:
+        """Skip a task whose example is broken."""
+        return self._turn(f"{task}/answer", answer="skip", report=note)
 
-    def call(self, method: str, path: str, **request: Any) -> Json:
-        """Any route under /api/v1."""
-        with self._request(method, path, **request) as response:
-            return _json(response)
+    def undo(self, task: str) -> Turn:
+        return self._turn(f"{task}/undo")
 
-    @contextmanager
-    def _request(self, method: str, path: str, **request: Any) -> Iterator[httpx2.Response]:
-        try:
-            with self._http.stream(method, f"{self.url}/api/v1{path}", **request) as response:
-                if not response.is_success:
-                    message = _json(response).get("error", response.reason_phrase)
-                    raise ApiError(message, response.status_code)
-                yield response
-        except (httpx2.TransportError, httpx2.InvalidURL) as error:
-            raise ApiError(f"Can't reach Partwise at {self.url} ({error}). Is it up?") from error
+    def _get(self, shape: type[Reply], project: str, route: str = "", /, **query: Any) -> Reply:
+        return cast(Reply, self.call("GET", _path(project, route), params=query))
+
+    def _post(self, project: str, route: str, /, **body: Any) -> Project:
+        return cast(Project, self.call("POST", _path(project, route), json=body))
+
+    def _turn(self, route: str, /, **body: Any) -> Turn:
+        return cast(Turn, self.call("POST", f"/tasks/{quote(route)}", json=given(body)))
 
 
-def _json(response: httpx2.Response) -> Json:
-    response.read()
-    try:
-        return dict(response.json())
-    except (TypeError, ValueError):
-        code = response.status_code
-        raise ApiError(f"{response.url} replied {code}, and not as Partwise does.", code) from None
+def _path(project: str, route: str) -> str:
+    return f"/projects/{quote(project, safe='')}/{route}".removesuffix("/")
+
+
+def _said(answer: str | list[str]) -> dict[str, Any]:
+    return {"answer" if isinstance(answer, str) else "labels": answer}

@@ -12,7 +12,8 @@ from itertools import cycle, islice
 import click
 import numpy as np
 
-from partwise.client import Client, Json
+from api.shapes import Project
+from partwise.client import Client
 from partwise.launcher import Service
 from pipeline.evaluation.digits import LABELS, digit_strips
 from pipeline.evaluation.oracle import Oracle
@@ -49,7 +50,7 @@ def run_demo(service: Service, answers: int, rate: float) -> None:
             _report(operator, project["id"], oracle)
 
 
-def _start_project(service: Service, operator: Client, oracle: Oracle, answers: int) -> Json:
+def _start_project(service: Service, operator: Client, oracle: Oracle, answers: int) -> Project:
     project = operator.create_project(
         name="Digit strips",
         labels=LABELS,

@@ -15,13 +15,15 @@ from urllib.parse import quote
 from filelock import FileLock, Timeout
 
 from partwise import processes, redis_server
-from partwise.client import ApiError, Client
+from partwise.client import Client
+from partwise.commands.common import TOKEN_FILE
+from partwise.transport import ApiError
 from pipeline.errors import InputError, PartwiseError
 from pipeline.settings import PREFIX, Settings
 from pipeline.store import duties
 from pipeline.store.connection import Store, StoreError
+from workers.app import QUEUES
 
-TOKEN_FILE = "operator-token"
 #: Loading a large Redis folder is the slow part of a start.
 START_SECONDS = 600
 #: Unfinished background work is taken up again after a restart, so it need not be waited for.
@@ -95,14 +97,16 @@ class Service:
         store = Store(self.settings)
         if program:
             self._until("Redis", lambda: _responds(store))
-        check_store(store)
+        check_store(store, lambda warning: print(f"Warning: {warning}", file=sys.stderr))
         roles: list[processes.Child] = []
         self._cleanup.callback(processes.stop, roles, GRACE_SECONDS)
         for name, arguments in self._roles().items():
             # -P keeps the current folder's own `api` or `workers` from being imported instead.
             roles.append(self._spawn(name, [sys.executable, "-P", "-m", "partwise", *arguments]))
         self._until("The web server", self._serves)
-        self._until("Celery", lambda: duties.sweeps_run(store))
+        self._until(
+            "Celery", lambda: duties.sweeps_run(store) and not duties.unserved(store, QUEUES)
+        )
 
     def _roles(self) -> dict[str, list[str]]:
         trainers = str(min(max(os.cpu_count() or 1, 2), 8))
@@ -177,10 +181,10 @@ def check_port(host: str, port: int) -> None:
             ) from None
 
 
-def check_store(store: Store) -> None:
+def check_store(store: Store, warn: Callable[[str], None]) -> None:
     try:
         for warning in store.check():
-            print(f"Warning: {warning}", file=sys.stderr)
+            warn(warning)
     except StoreError as error:
         raise InputError(f"Can't use the Redis at PARTWISE_REDIS_URL: {error}") from None
 

@@ -19,3 +19,7 @@ class ConflictError(PartwiseError):
 
 class AccessError(PartwiseError):
     """The token is missing or wrong."""
+
+
+class RateError(PartwiseError):
+    """One address has asked too often."""

@@ -1,9 +1,10 @@
 """What an operator says about a project and an import."""
 
+import math
 import secrets
 from decimal import Decimal
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -20,16 +21,30 @@ from pipeline.crowd.prices import Tariff
 from pipeline.errors import InputError
 from pipeline.quorum import Quorum
 from pipeline.strategies import Strategy, canonical_name, strategy_named
-from pipeline.validation import Name, fold
+from pipeline.validation import Name, fold, validate
 
 MAX_LABELS = 1000
 MAX_KEYWORDS = 100
 MAX_OVERLAP = 25
 DEFAULT_ONLY = ("min_parts", "min_share", "audit_share", "auto_stop")
+#: The fields that can change once a project exists, apart from its labels and its budget.
+EDITABLE = (
+    *("name", "instructions", "pay_per_answer", "min_hourly_pay", "panel", "run_length"),
+    *("qualification", "pass_mark", "screening", "max_skips", "lease_seconds"),
+    *("audit_share", "answers_per_fix", "auto_stop"),
+)
+#: Lua multiplies a shift's pay by its fee in doubles, which must stay exact to a millionth.
+MAX_SHIFT_PAY = 1_000_000
 
-Split = Literal["sentence", "paragraph", "none"]
-FeatureKind = Literal["given", "embeddings", "tfidf"]
+#: For text, images and audio. One that doesn't suit an example gives way to its usual one.
+Split = Literal["sentence", "paragraph", "tiles", "windows", "segments", "none"]
+FeatureKind = Literal["given", "embeddings", "tfidf", "pixels", "pretrained", "spectrum"]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=5000)]
+Language = Annotated[str, StringConstraints(pattern="^[a-z]{2,3}$")]
+#: Only these two schemes, because it becomes a link on the worker's page.
+WebAddress = Annotated[
+    str, StringConstraints(strip_whitespace=True, pattern=r"^https?://\S+$", max_length=2000)
+]
 
 
 class Strict(BaseModel):
@@ -50,6 +65,32 @@ class Label(Strict):
         return "" if description is None else description
 
 
+class Panel(Strict):
+    """A platform that sends workers for a shift each. The defaults are Prolific's."""
+
+    #: What the platform pays for a completion code. Pay for answers is a bonus on top.
+    reward: Amount
+    #: In one shift.
+    answers: int = Field(default=100, ge=1, le=10_000, strict=True)
+    fee_percent: Decimal = Field(ge=0, le=100, decimal_places=4, allow_inf_nan=False)
+    completion_code: Name
+    completion_url: WebAddress | None = None
+    #: For a participant who arrives when the budget covers no shift. None: the same code.
+    no_work_code: Name | None = None
+    participant_parameter: Name = "PROLIFIC_PID"
+    study_parameter: Name = "STUDY_ID"
+    session_parameter: Name = "SESSION_ID"
+    shifts_each: int = Field(default=1, ge=1, le=1000, strict=True)
+    abandon_minutes: int = Field(default=30, ge=1, le=1440, strict=True)
+    #: Whether people can also join by the plain link, outside any shift.
+    open_link: bool = Field(default=False, strict=True)
+
+    def cost(self, price: int, answers: int | None = None) -> int:
+        """Of one shift in millionths, with the fee."""
+        pay = to_micros(self.reward) + price * (self.answers if answers is None else answers)
+        return pay + math.ceil(pay * self.fee_percent / 100)
+
+
 class ProjectSpec(Strict):
     name: Name
     labels: list[Label] = Field(min_length=1, max_length=MAX_LABELS)
@@ -58,6 +99,11 @@ class ProjectSpec(Strict):
     pay_per_1000_characters: Amount = Decimal(0)
     currency: Annotated[str, StringConstraints(pattern="^[A-Z]{3}$")] = "USD"
     instructions: Prose = ""
+    #: The dashboard warns of workers who earn less. This is Prolific's minimum in dollars.
+    min_hourly_pay: Amount = Decimal(8)
+    panel: Panel | None = None
+    #: Questions about one label that a worker gets in a row. None: 10 by default, 1 for the papers.
+    run_length: int | None = Field(default=None, ge=1, le=1000, strict=True)
     strategy: str = "default"
     rho: float = Field(default=0.0, ge=0, le=1e6)
     #: None lets the default strategy choose, up to `max_overlap`. For the others it means 1.
@@ -78,7 +124,7 @@ class ProjectSpec(Strict):
     lease_seconds: int | None = Field(default=None, ge=1, le=86_400, strict=True)
     max_skips: int = Field(default=3, ge=1, le=100, strict=True)
     split: Split = "sentence"
-    language: Annotated[str, StringConstraints(pattern="^[a-z]{2,3}$")] = "en"
+    language: Language = "en"
     #: None takes the file's features if it has them, and else the server's choice for text.
     features: FeatureKind | None = None
     #: For the papers' SVM strategies. None is `combined`.
@@ -112,7 +158,22 @@ class ProjectSpec(Strict):
             raise ValueError(f"predictor is for the papers' strategies, not {self.strategy}")
         if self.qualification and self.rules.kind != "part":
             raise ValueError(f"qualification needs part questions, and {self.strategy} has none")
+        if self.panel and self.rules.kind != "part":
+            raise ValueError(f"a panel needs part questions, and {self.strategy} has none")
+        if self.panel and self.panel.cost(self.tariff.fixed) > to_micros(Decimal(MAX_SHIFT_PAY)):
+            raise ValueError(f"a shift may cost {MAX_SHIFT_PAY:,} at most")
         return self
+
+    def changed(self, **fields: Any) -> "ProjectSpec":
+        return validate(ProjectSpec, self.model_dump() | fields)
+
+    def with_first(self, labels: int) -> "ProjectSpec":
+        """Without the labels that were added since."""
+        return self if labels >= len(self.labels) else self.changed(labels=self.labels[:labels])
+
+    @property
+    def run(self) -> int:
+        return self.run_length or (10 if self.weighs else 1)
 
     @property
     def weighs(self) -> bool:
@@ -133,6 +194,10 @@ class ProjectSpec(Strict):
         return Quorum(self.min_parts, self.min_share)
 
     @property
+    def splitter(self) -> "Splitter":
+        return Splitter(split=self.split, language=self.language)
+
+    @property
     def tariff(self) -> Tariff:
         return Tariff(to_micros(self.pay_per_answer), to_micros(self.pay_per_1000_characters))
 
@@ -151,10 +216,32 @@ class ProjectSpec(Strict):
             raise InputError(f"{name[:200]!r} is not one of the project's labels.") from None
 
 
+class Splitter(Strict):
+    """How an example that comes without parts gets them."""
+
+    split: Split = "sentence"
+    language: Language = "en"
+    tiles: int = Field(default=3, ge=1, le=32)
+    window_seconds: float = Field(default=2.0, ge=0.05, le=60)
+
+
 class ImportOptions(Strict):
-    """`split` and `features` override the project's."""
+    """Those that a project has too override the project's."""
 
     filename: Name
     split: Split | None = None
+    tiles: int | None = Field(default=None, ge=1, le=32)
+    window_seconds: float | None = Field(default=None, ge=0.05, le=60)
     features: FeatureKind | None = None
     encoding: Name | None = None
+    #: "#" numbers the rows.
+    id_column: Name = "id"
+    text_column: Name = "text"
+    #: In a folder: the file or subfolder that lists the examples, or "none".
+    index: Name | None = None
+    #: Whether the labels in the file count as known.
+    labels: Literal["keep", "ignore"] = "keep"
+
+    def splitter(self, usual: Splitter) -> Splitter:
+        chosen = self.model_dump(include=set(Splitter.model_fields), exclude_none=True)
+        return usual.model_copy(update=chosen)

@@ -111,7 +111,7 @@ class View:
 
     @classmethod
     def from_arrays(cls, layout: Layout, arrays: Mapping[str, NDArray[Any]]) -> "View":
-        own = {name.removeprefix("view_"): a for name, a in arrays.items() if "view_" in name}
+        own = {name.removeprefix("view_"): a for name, a in arrays.items() if name[:5] == "view_"}
         csr = tuple(own[f"words_{name}"] for name in CSR)
         words = sparse.csr_matrix(csr, shape=tuple(own["words_shape"]))
         return cls(layout, own["parts"], own["examples"], words, own["hints"], own["twins"])

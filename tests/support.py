@@ -5,17 +5,23 @@ import io
 import json
 import time
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from flask import Flask
+from pydantic import TypeAdapter
 
+from api.routes import ROUTES
 from pipeline.bags import Bags, Layout
+from pipeline.data.batches import read_batch
 from pipeline.data.features import example_features, graph_features
 from pipeline.data.research.dataset import Dataset
 from pipeline.evaluation.experiment import build_graph
 from pipeline.evaluation.protocols import PROTOCOLS, Split
 from pipeline.evaluation.simulation import Rules, Simulation
 from pipeline.knowledge import Knowledge
+from pipeline.project import ImportOptions, ProjectSpec
+from pipeline.settings import Settings
 from pipeline.store import status
 from pipeline.store.connection import StoreError
 from pipeline.strategies import STRATEGIES
@@ -55,6 +61,13 @@ def jsonl(examples):
 
 def rows(text):
     return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def read(content, filename, spec=None, **options):
+    """A file as an import reads it."""
+    content = content.encode() if isinstance(content, str) else content
+    spec, chosen = spec or ProjectSpec(**SPEC), ImportOptions(filename=filename, **options)
+    return read_batch(content, chosen, spec, None, Settings(max_unpacked_mb=2), lambda *_: "kept")
 
 
 def plain(count, parts=1):
@@ -121,9 +134,18 @@ class Api:
 
     def send(self, method, path, headers=(), **request):
         bearer = {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        return self.app.test_client().open(
+        reply = self.app.test_client().open(
             f"/api/v1{path}", method=method, headers={**bearer, **dict(headers)}, **request
         )
+        if reply.status_code == 200:
+            endpoint, _ = self.app.url_map.bind("").match(reply.request.path, method)
+            if isinstance(shape := ROUTES[endpoint].reply, type):
+                _adapter(shape).validate_json(reply.data, strict=True, extra="forbid")
+        return reply
+
+    def refusal(self, path, **body):
+        reply = self.send("POST", path, json=body)
+        return reply.status_code, reply.json["error"]
 
     def get(self, path):
         return _ok(self.send("GET", path))
@@ -160,10 +182,26 @@ class Project:
     def post(self, path, **body):
         return self.operator.post(f"/projects/{self.id}/{path}", **body)
 
-    def submit(self, content, filename="examples.jsonl", **options):
+    def refusal(self, path, **body):
+        return self.operator.refusal(f"/projects/{self.id}/{path}", **body)
+
+    def file(self, path):
+        reply = self.operator.send("GET", f"/projects/{self.id}/{path}")
+        assert reply.status_code == 200, reply.text
+        return reply.data
+
+    def send_file(self, route, content, filename, **options):
         query = {"filename": filename, **options}
-        path = f"/projects/{self.id}/examples"
-        return self.operator.send("POST", path, query_string=query, data=content)
+        return self.operator.send(
+            "POST", f"/projects/{self.id}/{route}", query_string=query, data=content
+        )
+
+    def enter(self, name, session="s1"):
+        body = {"invite": self.invite, "participant": name, "session": session}
+        return Worker(self.operator.app, Api(self.operator.app).post("/shifts", **body)["token"])
+
+    def submit(self, content, filename="examples.jsonl", **options):
+        return self.send_file("examples", content, filename, **options)
 
     def upload(self, content, filename="examples.jsonl", **options):
         job = _ok(self.submit(content, filename, **options))["job"]
@@ -192,6 +230,11 @@ class Project:
     def join(self, name, secret="s3cret"):
         body = {"invite": self.invite, "worker": name, "secret": secret}
         return Worker(self.operator.app, Api(self.operator.app).post("/join", **body)["token"])
+
+    def change(self, key, field, **values):
+        """Edit a stored record, to stage what would take time."""
+        redis, key = self.handle.redis, self.handle.key(key)
+        redis.hset(key, field, json.dumps(json.loads(redis.hget(key, field)) | values))
 
     def expire(self, task):
         """As if the lease's time had passed."""
@@ -241,6 +284,10 @@ def question(task):
 
 def money(project):
     return tuple(_pick(project.get(), "answers", "spent", "reserved").values())
+
+
+#: Every reply in every test is checked against the shape that the OpenAPI description gives it.
+_adapter = cache(TypeAdapter)
 
 
 def _pick(record, *names):

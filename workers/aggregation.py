@@ -8,10 +8,9 @@ import numpy as np
 
 from pipeline.arrays import NO, YES
 from pipeline.crowd.answers import votes
-from pipeline.crowd.ballots import Ballots
 from pipeline.crowd.majority import Tally
 from pipeline.crowd.screening import review
-from pipeline.store import crowd, keys, projects, record, verdicts
+from pipeline.store import crowd, keys, projects, record, revisions, verdicts
 from pipeline.store.connection import Project
 
 EVENTS_AT_ONCE = 1000
@@ -29,28 +28,28 @@ def aggregate(project: Project) -> None:
 def _aggregate_span(project: Project, start: int, end: int) -> None:
     spec, events = projects.spec_of(project), record.events(project, start, end)
     with crowd.replay(project) as replay:
-        ballots, stopped = replay.through(end), set(replay.box.stopped)
+        replay.advance(end)
+        stopped = set(replay.box.stopped)
     kinds = {event["type"] for event in events if not keys.is_audit(event.get("question", ""))}
     tallies, before = _tally(project, events, stopped)
     changed = {
         keys.parse_question(name).label
         for name, tally in tallies.items()
         if not keys.is_audit(name) and (spec.weighs or tally.outcome != before[name])
-    }
+    } | {int(event["label"]) for event in events if event["type"] == "unpin"}
 
     def grew(share: float) -> bool:
         first, last = (int(math.log1p(position) / math.log1p(share)) for position in (start, end))
         return "answer" in kinds and last > first
 
     due = grew(REVIEW_GROWTH) or kinds & {"standing", "ruling"}
-    # Under a majority vote, skills matter only once there is something to compare answers with.
-    comparable = spec.weighs or (spec.overlap or 1) > 1 or ballots.gold.any()
-    reviewed = _review(project, ballots) if due and comparable else {}
+    reviewed = _review(project, end) if due else {}
     everything = "import" in kinds or (
         spec.weighs and (grew(RETRAIN_GROWTH) or "standing" in kinds)
     )
-    labels = range(len(spec.labels)) if everything else changed
-    verdicts.commit(project, (start, end), tallies, labels, reviewed)
+    if everything and (collection := revisions.latest(project)):
+        changed = set(range(len(collection.labels)))
+    verdicts.commit(project, (start, end), tallies, changed, reviewed)
 
 
 def _tally(
@@ -92,9 +91,14 @@ def _only_audit(event: record.Entry) -> bool:
     return keys.is_audit(event["question"]) and event["type"] != "ruling"
 
 
-def _review(project: Project, ballots: Ballots) -> dict[str, Any]:
+def _review(project: Project, position: int) -> dict[str, Any]:
     """Careless workers are stopped before the commit, so that the models never look current."""
-    spec, found = projects.spec_of(project), review(ballots)
+    with crowd.replay(project) as replay:
+        spec, ballots = projects.spec_of(project), replay.through(position)
+    # Under a majority vote, skills matter only once there is something to compare answers with.
+    if not (spec.weighs or (spec.overlap or 1) > 1 or ballots.gold.any()):
+        return {}
+    found = review(ballots)
     for worker in np.flatnonzero(found.careless & spec.screens):
         crowd.set_standing(project, ballots.workers[worker], "careless")
     return crowd.encode(found, ballots, promote=spec.overlap_rule.adaptive)

@@ -7,7 +7,7 @@ from pipeline.data.collection import Collection
 from pipeline.data.features import graph_features
 from pipeline.models import graph
 from pipeline.models.graph_learner import GraphModel, train_graph
-from pipeline.store import graphs, models, projects, revisions, snapshots
+from pipeline.store import graphs, models, revisions, snapshots
 from pipeline.store.connection import Project
 from pipeline.strategies.semantic_gap import SemanticGap
 
@@ -26,9 +26,9 @@ def weights(snapshot: snapshots.Snapshot) -> Any:
 
 
 def infer(project: Project) -> None:
-    snapshot, spec = snapshots.take(project), projects.spec_of(project)
-    if snapshot is None or (matrix := weights(snapshot)) is None:
+    if (snapshot := snapshots.take(project)) is None or (matrix := weights(snapshot)) is None:
         return
+    spec = snapshot.spec
     assert isinstance(spec.rules, SemanticGap)
     model, scores = train_graph(
         graph.Graph(_nodes(snapshot.collection), matrix),

@@ -2,15 +2,17 @@
 
 import hashlib
 import json
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from pipeline.arrays import Floats
 from pipeline.data import growth
+from pipeline.data.batches import Batch, model_for, read_batch
 from pipeline.data.embedding import Embedder
-from pipeline.data.examples import ExampleBuilder
-from pipeline.data.readers import read_records
+from pipeline.data.media.images import Picture
+from pipeline.data.media.sounds import Recording
 from pipeline.data.records import Notes
 from pipeline.errors import InputError
 from pipeline.project import ImportOptions
@@ -21,8 +23,8 @@ from pipeline.store.connection import Project
 CHUNK = 512
 #: A file that keeps killing its process must not be tried for ever.
 MAX_ATTEMPTS = 4
-#: The job's progress when reading ends, and when embedding does.
-READ, EMBEDDED = 0.05, 0.9
+#: The job's progress when reading ends, when embedding or the reading of media does, and at saving.
+READ, EMBEDDED, SAVING = 0.05, 0.9, 0.97
 
 
 def import_next(project: Project, attempt: int) -> None:
@@ -40,43 +42,57 @@ def import_next(project: Project, attempt: int) -> None:
 
 
 def _run(project: Project, job: jobs.Job) -> None:
-    spec, options = projects.spec_of(project), ImportOptions.model_validate(job.options)
-    settings, notes = project.store.settings, Notes()
+    spec, settings = projects.spec_of(project), project.store.settings
     jobs.report(project, job, "reading", 0)
     revision = revisions.current(project)
     base = revisions.load(project, revision) if revision else None
-    records = read_records(
-        jobs.read_upload(project, job), options.filename, options.encoding, notes
-    )
-    builder = ExampleBuilder(spec, options.split or spec.split, notes)
-    examples = list(builder.build(records, base.digests if base else {}))
+    batch = Batch([], base.splitter if base else spec.splitter, Notes(), None)
+    if job.options["filename"]:
+        options, keep = ImportOptions.model_validate(job.options), _Keeper(project, job)
+        batch = read_batch(jobs.read_upload(project, job), options, spec, base, settings, keep)
+    parts = sum(len(example.contents) for example in batch.examples)
+    added = {"examples": len(batch.examples), "parts": parts, "notes": batch.notes.lines()}
+    refit = base and not job.options["filename"] and base.labels != spec.labels
     grown = None
-    if examples:
-        if base and options.features not in (None, base.kind):
-            raise InputError(f"This project's features are already {base.kind!r}.")
-        found = settings.text_features if examples[0].features is None else "given"
-        kind = base.kind if base else options.features or spec.features or found
-        growth.check_features(base, examples, kind)
-        jobs.report(project, job, "making features", READ)
-        model = base.embedding_model if base else settings.embedding_model
-        embed, labels = partial(_embed, project, job, model), spec.labels if spec.weighs else ()
-        grown = growth.grow(base, examples, kind, model, embed, labels)
-        jobs.report(project, job, "saving", EMBEDDED)
-    parts = sum(len(example.contents) for example in examples)
-    added = {"examples": len(examples), "parts": parts, "notes": notes.lines()}
+    if kind := batch.kind or (base.kind if base and refit else None):
+        jobs.report(
+            project, job, "making features", READ if kind in growth.TEXT_KINDS else EMBEDDED
+        )
+        model = model_for(kind, base, settings)
+        embed = partial(_embed, project, job, model)
+        recipe = growth.Recipe(kind, model, embed, spec.labels, spec.weighs, batch.splitter)
+        grown = growth.grow(base, batch.examples, recipe)
+        jobs.report(project, job, "saving", SAVING)
     jobs.finish(project, job, added, revision, grown)
 
 
+@dataclass
+class _Keeper:
+    """Stores the copies that workers get, and reports progress as it does."""
+
+    project: Project
+    job: jobs.Job
+    kept: int = 0
+
+    def __call__(self, medium: Picture | Recording, files: int) -> str:
+        if self.kept % max(files // 100, 1) == 0:
+            jobs.report(self.project, self.job, "reading", EMBEDDED * min(self.kept / files, 1))
+        self.kept += 1
+        return jobs.keep_media(self.project, self.job, medium.copy(), medium.suffix)
+
+
 def _embed(project: Project, job: jobs.Job, model: str, texts: list[str]) -> Floats:
-    jobs.report(project, job, "loading the embedding model", READ)
-    embedder, blobs, chunks = Embedder(model), project.store.blobs, []
+    embedder, blobs, found = Embedder(model), project.store.blobs, np.empty((0, 0), np.float32)
     for start in range(0, len(texts), CHUNK):
-        jobs.report(project, job, "embedding", READ + (EMBEDDED - READ) * start / len(texts))
+        if len(texts) > CHUNK:
+            jobs.report(project, job, "embedding", READ + (EMBEDDED - READ) * start / len(texts))
         chunk = texts[start : start + CHUNK]
         name = f"{job.upload}/{hashlib.sha256(json.dumps([model, chunk]).encode()).hexdigest()}.npy"
         try:
-            chunks.append(np.array(blobs.map_array(name)))
+            rows = np.array(blobs.map_array(name))
         except FileNotFoundError:
-            chunks.append(embedder(chunk))
-            blobs.write_array(name, chunks[-1])
-    return np.concatenate(chunks)
+            blobs.write_array(name, rows := embedder(chunk))
+        if not start:
+            found = np.empty((len(texts), rows.shape[1]), np.float32)
+        found[start : start + CHUNK] = rows
+    return found

@@ -5,28 +5,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from pipeline.audit.cases import Audit
-from pipeline.audit.intervals import Quality, assess
+from pipeline.audit.cases import Audit, Cases
+from pipeline.audit.intervals import Quality, assess, macro_f1
 from pipeline.bags import Question
 from pipeline.crowd.evidence import Evidence
 from pipeline.project import ProjectSpec
-from pipeline.store import plans, projects, snapshots
+from pipeline.store import plans, snapshots
 from pipeline.store.connection import Project
 from pipeline.store.plans import Entry
 from pipeline.store.snapshots import Snapshot
-from pipeline.strategies import Situation
+from pipeline.strategies import Situation, Strategy
 from pipeline.strategies.advice import advise
 from workers import graph_learning
 
 #: The queue holds enough for the crowd to go on for a while with no planner.
 MIN_DEPTH, DEPTH_PER_WORKER, MAX_DEPTH = 300, 10, 10_000
+#: Quality is estimated again once the answers, or the audit's cases, have grown by this much.
+PROGRESS_GROWTH, PROGRESS_STEP = 1.05, 10
 
 
 def plan(project: Project) -> None:
-    snapshot, spec = snapshots.take(project), projects.spec_of(project)
-    if snapshot is None:
+    if (snapshot := snapshots.take(project)) is None:
         return
-    strategy, situation = spec.rules, snapshot.situation()
+    spec, strategy, situation = snapshot.spec, snapshot.spec.rules, snapshot.situation()
     if spec.rho and strategy.learner == "graph":
         situation = replace(situation, graph=graph_learning.weights(snapshot))
     presumed = strategy.presume(situation)
@@ -37,16 +38,40 @@ def plan(project: Project) -> None:
     if spec.weighs:
         outlook = _outlook(snapshot, spec, situation)
         resting = [label for label, each in enumerate(outlook) if each["stopped"]]
-        situation = replace(situation, resting=resting)
-        entries, qualities = _audit(snapshot, spec, situation, depth)
+        situation = situation.changed(resting=resting)
+        entries, cases = _audit(snapshot, spec, situation, depth)
+        audited = any(len(each.examples) for each in cases)
+        qualities = assess(situation.beliefs, cases) if audited else [Quality(0)] * len(cases)
         for each, quality in zip(outlook, qualities, strict=True):
             each["audit"] = quality.report()
     questions = strategy.select(situation, depth)
     entries += _entries(questions, spec, situation, situation.knowledge.evidence, audit=False)
+    entries = [entry for entry in entries if entry.question.example not in snapshot.withheld]
+    priced_out = bool(entries or (not questions and _beyond_funds(strategy, situation)))
     entries = [entry for entry in entries if snapshot.price(entry.question) <= snapshot.unspent]
-    priced_out = not entries and bool(strategy.select(replace(situation, funds=math.inf), 1))
-    made = plans.Plan(entries, depth, strategy.serial, presumed, priced_out, outlook)
+    progress = _progress(snapshot, situation, cases, not entries) if spec.weighs else None
+    priced_out &= not entries
+    made = plans.Plan(entries, depth, strategy.serial, presumed, priced_out, outlook, progress)
     plans.publish(snapshot, made)
+
+
+def _beyond_funds(strategy: Strategy, situation: Situation) -> bool:
+    return bool(strategy.select(situation.changed(funds=math.inf), 1))
+
+
+def _progress(
+    snapshot: Snapshot, situation: Situation, cases: Sequence[Cases], ended: bool
+) -> dict[str, Any] | None:
+    """A point for the curve of quality against spend, if one is due."""
+    audited = sum(len(each.examples) for each in cases)
+    now = {"answers": snapshot.answers, "cases": audited}
+    for last in plans.progress(snapshot.project, -1):
+        grown = any(now[name] > PROGRESS_GROWTH * last[name] + PROGRESS_STEP for name in now)
+        if not (grown or (ended and now["answers"] != last["answers"])):
+            return None
+    if not all(training.blob for training in snapshot.trainings):
+        return None
+    return now | {"spent": snapshot.spent} | macro_f1(situation.beliefs, cases)._asdict()
 
 
 def _outlook(snapshot: Snapshot, spec: ProjectSpec, situation: Situation) -> list[dict[str, Any]]:
@@ -63,16 +88,16 @@ def _outlook(snapshot: Snapshot, spec: ProjectSpec, situation: Situation) -> lis
 
 def _audit(
     snapshot: Snapshot, spec: ProjectSpec, situation: Situation, depth: int
-) -> tuple[list[Entry], list[Quality]]:
-    """Its next questions, which go before all others, and its findings so far."""
+) -> tuple[list[Entry], list[Cases]]:
+    """Its next questions, which go before all others, and its cases so far."""
     assert snapshot.ballots is not None
     labels, funds = range(len(spec.labels)), min(snapshot.audit_room, depth)
     if not (funds or snapshot.ballots.audit.any()):
-        return [], [Quality(0) for _ in labels]
+        return [], [Cases.none() for _ in labels]
     audit = Audit.of(situation.beliefs, snapshot.ballots, spec.max_overlap)
     questions = audit.select(snapshot.audit_pending, funds, spec.seed)
-    qualities = assess(situation.beliefs, [audit.cases(label) for label in labels])
-    return _entries(questions, spec, situation, audit.evidence, audit=True), qualities
+    cases = [audit.cases(label) for label in labels]
+    return _entries(questions, spec, situation, audit.evidence, audit=True), cases
 
 
 def _entries(

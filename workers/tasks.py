@@ -38,6 +38,7 @@ def perform(project: Project, duty: str) -> None:
     with duties.claim(project, duty) as attempt:
         if not attempt:
             return
+        began, about = time.monotonic(), {"project": project.id, "duty": duty}
         try:
             match duty.split(":"):
                 case ["import"]:
@@ -53,7 +54,8 @@ def perform(project: Project, duty: str) -> None:
                 case ["infer"]:
                     graph_learning.infer(project)
         except Exception as error:
-            log.exception("%s failed for %s", duty, project.id)
+            log.exception("A step failed", extra=about)
             duties.failed(project, duty, attempt, f"{type(error).__name__}: {error}")
         else:
             duties.succeeded(project, duty)
+            log.debug("A step ended", extra=about | {"seconds": round(time.monotonic() - began, 3)})

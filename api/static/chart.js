@@ -1,35 +1,52 @@
-// The chart of spend against budget, drawn by uPlot.
+// The overview's charts, drawn by uPlot.
 
-const HEIGHT = 220;
-const colour = (name) => () => getComputedStyle(document.body).getPropertyValue(`--${name}`);
-let plot;
+import { $ } from "./common.js";
 
-function create(element, data) {
+const HEIGHT = 200;
+// Throughput is averaged over this many points, since they can be a moment apart.
+const SMOOTHING = 6;
+const colour = (name, alpha = "") => () => getComputedStyle(document.body).getPropertyValue(`--${name}`) + alpha;
+const line = (label, more) => ({ label, stroke: colour("accent"), width: 2, points: { show: false }, ...more });
+const plots = {};
+
+const OPTIONS = {
+  spend: {
+    series: [{}, line("Spent", { fill: colour("accent", "22") }), line("Budget", { stroke: colour("muted"), width: 1, dash: [5, 5] })],
+  },
+  quality: {
+    series: [{ label: "Spent" }, line("F1"), line("High", { width: 0 }), line("Low", { width: 0 })],
+    bands: [{ series: [2, 3], fill: colour("accent", "2a") }],
+    scales: { x: { time: false }, y: { range: [0, 1] } },
+  },
+  throughput: { series: [{}, line("Answers a minute")] },
+};
+
+function draw(name, data) {
+  const place = $(`chart-${name}`);
+  if (!place || data[0].length < 2) return;
+  if (plots[name]) return plots[name].setData(data);
   const lines = { stroke: colour("line"), width: 1 };
   const axis = { stroke: colour("muted"), grid: lines, ticks: lines };
-  const options = {
-    width: element.clientWidth,
-    height: HEIGHT,
-    cursor: { drag: { x: false } },
-    scales: { y: { range: (_, low, high) => [0, (high || 1) * 1.08] } },
-    axes: [{ ...axis, space: 90 }, axis],
-    series: [
-      {},
-      { label: "Spent", stroke: colour("accent"), width: 2, points: { show: false } },
-      { label: "Budget", stroke: colour("muted"), dash: [5, 5], points: { show: false } },
-    ],
-  };
-  plot = new uPlot(options, data, element);
-  new ResizeObserver(() => plot.setSize({ width: element.clientWidth, height: HEIGHT })).observe(element);
+  const size = () => ({ width: place.clientWidth, height: HEIGHT });
+  const scales = { y: { range: (_, low, high) => [0, (high || 1) * 1.08] } };
+  const axes = [{ ...axis, space: 80 }, axis];
+  plots[name] = new uPlot({ ...size(), cursor: { drag: { x: false } }, scales, axes, ...OPTIONS[name] }, data, place);
+  new ResizeObserver(() => plots[name].setSize(size())).observe(place);
 }
 
-export function drawSpending(element, points, budget) {
-  if (!points.length) return;
-  const data = [
-    points.map(({ time }) => Date.parse(time) / 1000),
-    points.map(({ spent }) => Number(spent)),
-    points.map(() => budget),
-  ];
-  if (plot) plot.setData(data);
-  else create(element, data);
+function drawAll() {
+  const { budget, spending } = $("series").dataset;
+  const { points, quality } = JSON.parse(spending);
+  const column = (rows, name) => rows.map((row) => Number(row[name]));
+  const times = points.map(({ time }) => Date.parse(time) / 1000);
+  const rates = points.map(({ answers }, index) => {
+    const from = Math.max(index - SMOOTHING, 0);
+    return index ? Math.round((60 * (answers - points[from].answers)) / Math.max(times[index] - times[from], 1)) : null;
+  });
+  draw("spend", [times, column(points, "spent"), points.map(() => Number(budget))]);
+  draw("quality", ["spent", "estimate", "high", "low"].map((name) => column(quality, name)));
+  draw("throughput", [times, rates]);
 }
+
+document.addEventListener("refreshed", drawAll);
+drawAll();

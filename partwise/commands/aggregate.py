@@ -5,8 +5,8 @@ from typing import IO
 import click
 
 from pipeline.crowd.skills import estimate
-from pipeline.data.exports import csv_blocks
 from pipeline.data.records import Notes
+from pipeline.data.spreadsheets import csv_blocks
 from pipeline.data.vote_files import read_answers
 
 

@@ -7,11 +7,9 @@ from pathlib import Path
 import click
 
 from partwise import redis_server, roles
+from partwise.commands.common import DEFAULT_DATA, FOLDER
 from partwise.launcher import Interrupted, Service
 from workers.app import QUEUES
-
-DEFAULT_DATA = Path("partwise-data")
-FOLDER = click.Path(file_okay=False, path_type=Path)
 
 host_option = click.option(
     "--host", default="127.0.0.1", show_default=True, help="Address to serve on."

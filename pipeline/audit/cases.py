@@ -43,6 +43,10 @@ class Cases(NamedTuple):
     #: The part to ask about next, or -1 once the case is closed.
     next_parts: Ints
 
+    @classmethod
+    def none(cls) -> "Cases":
+        return cls(np.empty(0, dtype=int), np.empty(0), np.empty(0, dtype=int))
+
 
 @dataclass(frozen=True)
 class Audit:
@@ -63,7 +67,7 @@ class Audit:
             examples = np.unique(knowledge.layout.owner[self.evidence.part[own]])
             examples = examples[knowledge.given[examples, label] == UNKNOWN]
         if not len(examples):
-            return Cases(examples, examples * 1.0, examples)
+            return Cases.none()
         parts = np.concatenate([knowledge.layout.parts_of(example) for example in examples])
         layout = Layout(np.cumsum([0, *knowledge.layout.sizes[examples]]))
         said = np.zeros((3, knowledge.layout.n_parts))

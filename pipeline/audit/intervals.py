@@ -49,19 +49,34 @@ class Quality(NamedTuple):
 
 
 def assess(beliefs: Beliefs, cases: Sequence[Cases]) -> list[Quality]:
-    samples, found, rng = [], [], np.random.default_rng(0)
+    found = []
+    for label, (missed, hit) in enumerate(_draws(beliefs, cases)):
+        positives, chosen = hit + missed, beliefs.values[:, label].sum()
+        shares = _share(hit, chosen), _share(hit, positives), _share(positives, len(beliefs.values))
+        count = int(np.count_nonzero(cases[label].ratios))
+        found.append(Quality(count, *shares) if count >= MIN_CASES else Quality(count))
+    return found
+
+
+def macro_f1(beliefs: Beliefs, cases: Sequence[Cases]) -> Interval:
+    """With no cases it is the models' own word, widened by the prior on their error."""
+    scores = [
+        2 * hit / np.maximum(hit + missed + beliefs.values[:, label].sum(), 1)
+        for label, (missed, hit) in enumerate(_draws(beliefs, cases))
+    ]
+    # Each label is drawn apart, though part of their error is shared. Pairing the draws by rank
+    # would share all of it, so the spread is taken halfway between.
+    apart, together = np.mean(scores, axis=0), np.sort(scores).mean(axis=0)
+    return _interval((np.sort(apart) + together) / 2)
+
+
+def _draws(beliefs: Beliefs, cases: Sequence[Cases]) -> Iterator[Floats]:
+    samples, rng = [], np.random.default_rng(0)
     for label, own in enumerate(cases):
         odds, values = _odds(beliefs, label)[own.examples], beliefs.values[own.examples, label]
         samples.append(Sample(odds, _basis(odds, values * 1.0), own.ratios))
-    for label, (own, curves) in enumerate(zip(cases, _draw_curves(samples, rng), strict=True)):
-        if (count := int(np.count_nonzero(own.ratios))) < MIN_CASES:
-            found.append(Quality(count))
-            continue
-        missed, hit = _draw_positives(beliefs, label, own, curves, rng)
-        positives, chosen = hit + missed, beliefs.values[:, label].sum()
-        shares = _share(hit, chosen), _share(hit, positives), _share(positives, len(beliefs.values))
-        found.append(Quality(count, *shares))
-    return found
+    for label, curves in enumerate(_draw_curves(samples, rng)):
+        yield _draw_positives(beliefs, label, cases[label], curves, rng)
 
 
 def _basis(odds: Floats, values: Floats) -> Floats:
@@ -124,10 +139,12 @@ def _draw_positives(
     given, values = beliefs.knowledge.given[:, label], beliefs.values[:, label]
     odds, ratios = np.round(_odds(beliefs, label) / BIN) * BIN, np.zeros(len(values))
     ratios[cases.examples] = cases.ratios
-    table = np.column_stack([odds, ratios, values])[given == UNKNOWN]
-    bins, counts = np.unique(table, axis=0, return_counts=True)
-    odds, ratios, chosen = bins.T
-    drawn = rng.binomial(counts, expit(odds + ratios + curves @ _basis(odds, chosen).T))
+    # Examples that are alike in all three are drawn together. One number names the three.
+    free = np.flatnonzero(given == UNKNOWN)
+    names = 2 * odds / BIN + values + 1j * ratios
+    _, first, counts = np.unique(names[free], return_index=True, return_counts=True)
+    prior, heard, chosen = (column[free[first]] * 1.0 for column in (odds, ratios, values))
+    drawn = rng.binomial(counts, expit(prior + heard + curves @ _basis(prior, chosen).T))
     return np.array([drawn @ (1 - chosen), drawn @ chosen + np.sum(given == YES)])
 
 
@@ -139,5 +156,8 @@ def _share(part: Floats, whole: Floats | int) -> Interval | None:
     some = np.broadcast_to(whole, part.shape) > 0
     if not some.any():
         return None
-    shares = (part / np.maximum(whole, 1))[some]
-    return Interval(*np.quantile(shares, [0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2]).round(4).tolist())
+    return _interval((part / np.maximum(whole, 1))[some])
+
+
+def _interval(draws: Floats) -> Interval:
+    return Interval(*np.quantile(draws, [0.5, (1 - LEVEL) / 2, (1 + LEVEL) / 2]).round(4).tolist())

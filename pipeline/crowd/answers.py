@@ -17,10 +17,14 @@ class Answer(BaseModel):
     #: The key part, counting within its example.
     part: int | None = Field(default=None, ge=0, lt=10**6, strict=True)
     labels: list[str] | None = None
+    #: With a skip: what is wrong with the example.
+    report: str | None = Field(default=None, max_length=500)
 
     def encode(self, kind: Kind, names: Sequence[str]) -> str:
         if self.answer == "skip":
             return "skip"
+        if self.report is not None:
+            raise InputError('A `report` goes with "answer": "skip".')
         if kind == "checklist":
             if self.labels is None or self.answer:
                 raise InputError('Send `labels`, listing all that apply, or "answer": "skip".')

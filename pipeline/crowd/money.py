@@ -20,3 +20,8 @@ def format_micros(micros: int) -> str:
     """Two decimals, or as many more as the amount needs: "1.50", "0.005"."""
     whole, fraction = f"{Decimal(micros).scaleb(-PLACES):.{PLACES}f}".split(".")
     return f"{whole}.{fraction.rstrip('0'):0<2}"
+
+
+def to_cents(micros: float) -> str:
+    """For an estimate, which has no use for millionths."""
+    return f"{micros / 10**PLACES:.2f}"

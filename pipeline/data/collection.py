@@ -1,7 +1,7 @@
 """A project's examples at one revision, as named arrays that can be memory-mapped."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pipeline.arrays import Features, Ints, Verdicts
-from pipeline.bags import Bags, Layout
-from pipeline.project import FeatureKind
+from pipeline.bags import Bags, Layout, Question
+from pipeline.crowd.prices import Tariff, Terms
+from pipeline.project import FeatureKind, Label, Splitter
 from pipeline.view import View
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -27,8 +28,11 @@ class Strings:
 
     @classmethod
     def pack(cls, strings: Iterable[str]) -> "Strings":
-        encoded = [string.encode() for string in strings]
-        return cls(np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)]))
+        utf8, offsets = bytearray(), [0]
+        for string in strings:
+            utf8 += string.encode()
+            offsets.append(len(utf8))
+        return cls(np.frombuffer(utf8, np.uint8), np.array(offsets))
 
     def __getitem__(self, index: int) -> str:
         return self.utf8[self.offsets[index] : self.offsets[index + 1]].tobytes().decode()
@@ -52,14 +56,25 @@ def part_arrays(features: Features) -> Arrays:
     }
 
 
+def part_features(arrays: Arrays) -> Features:
+    if "parts" in arrays:
+        return arrays["parts"]
+    csr = tuple(arrays[f"parts_{name}"] for name in ("data", "indices", "indptr"))
+    return sparse.csr_matrix(csr, shape=tuple(arrays["parts_shape"]))
+
+
 @dataclass(frozen=True)
 class Collection:
     """Later revisions only append, so an example's and a part's numbers never change."""
 
     kind: FeatureKind
-    #: Kept so that later imports are embedded alike. Empty for other kinds.
-    embedding_model: str
+    #: The embedding or image model, so that later imports use it too. Empty for other kinds.
+    model: str
     arrays: Arrays
+    #: Of the newest import, for the exported model.
+    splitter: Splitter
+    #: The labels as they were when it was made. `given_parts` has a column for each.
+    labels: Sequence[Label]
 
     @cached_property
     def layout(self) -> Layout:
@@ -79,13 +94,21 @@ class Collection:
         """Each example's, by its id."""
         return {name: number for number, name in enumerate(self.ids)}
 
-    def content(self, part: int) -> dict[str, str]:
-        content: dict[str, str] = json.loads(self.contents[part])
+    def content(self, part: int) -> dict[str, Any]:
+        content: dict[str, Any] = json.loads(self.contents[part])
         return content
 
     def position(self, example: int, part: int) -> int:
         """A part's number within its example, as the operator's file counts."""
         return part - int(self.layout.starts[example])
+
+    def texts(self) -> Iterator[str]:
+        return (json.loads(content).get("text", "") for content in self.contents)
+
+    @property
+    def medium(self) -> str:
+        first = self.content(0)
+        return "image" if "box" in first else "audio" if "start" in first else "text"
 
     @property
     def digests(self) -> dict[str, int]:
@@ -101,12 +124,9 @@ class Collection:
 
     @cached_property
     def bags(self) -> Bags:
-        if "parts" in self.arrays:
-            parts: Features = self.arrays["parts"]
-        else:
-            csr = tuple(self.arrays[f"parts_{name}"] for name in ("data", "indices", "indptr"))
-            parts = sparse.csr_matrix(csr, shape=tuple(self.arrays["parts_shape"]))
-        return Bags(self.layout, parts, self.arrays["examples"])
+        if "view_parts" in self.arrays:
+            return self.view.bags
+        return Bags(self.layout, part_features(self.arrays), self.arrays["examples"])
 
     @cached_property
     def view(self) -> View:
@@ -117,6 +137,19 @@ class Collection:
     def lengths(self) -> Ints:
         """Of each part's text, in characters."""
         return self.arrays["lengths"]
+
+    @cached_property
+    def characters(self) -> tuple[float, int]:
+        """The mean length of a part, and the greatest."""
+        return float(self.lengths.mean()), int(self.lengths.max())
+
+    @cached_property
+    def questions(self) -> int:
+        """Those about parts that its files left open."""
+        return self.given_parts.size - int(np.count_nonzero(self.given_parts))
+
+    def terms(self, question: Question, tariff: Tariff) -> Terms:
+        return Terms.of(question, tariff, self.lengths, self.layout, len(self.labels))
 
     def _strings(self, name: str) -> Strings:
         return Strings(self.arrays[f"{name}_utf8"], self.arrays[f"{name}_offsets"])

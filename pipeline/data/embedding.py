@@ -28,9 +28,9 @@ class Embedder:
         import onnxruntime
 
         try:
-            self.tokenizer = Tokenizer.from_file(_fetch(model, ["tokenizer.json"])).compile()
+            self.tokenizer = Tokenizer.from_file(fetch(model, ["tokenizer.json"])).compile()
             self.session = onnxruntime.InferenceSession(
-                _fetch(model, MODEL_FILES), providers=["CPUExecutionProvider"]
+                fetch(model, MODEL_FILES), providers=["CPUExecutionProvider"]
             )
         except Exception as error:  # The three libraries share no narrower base.
             cause = str(error).strip().partition("\n")[0]
@@ -64,7 +64,7 @@ class Embedder:
         return np.asarray(normalize(pooled), dtype=np.float32)
 
 
-def _fetch(model: str, names: Sequence[str]) -> str:
+def fetch(model: str, names: Sequence[str]) -> str:
     """The path of the first of `names` that the model has."""
     folder = Path(model).expanduser()
     for name in names:

@@ -1,80 +1,138 @@
-"""From an uploaded file's bytes to records, each with its place in the file."""
+"""From an uploaded file or folder to records, each with its place in it."""
 
-import io
 from collections.abc import Callable, Iterator
-from pathlib import PurePath
-from typing import Any
+from dataclasses import replace
+from pathlib import PurePosixPath
 
-import chardet
-from pydantic_core import from_json
-
-from pipeline.data.records import Notes, Record
-from pipeline.data.tables import read_table
+from pipeline.data.formats.archives import Folder
+from pipeline.data.formats.base import NUMBERED, Reading, Rows
+from pipeline.data.formats.boxes import read_voc
+from pipeline.data.formats.objects import read_json
+from pipeline.data.formats.sheets import read_parquet, read_workbook
+from pipeline.data.formats.tables import read_table
+from pipeline.data.records import Record
 from pipeline.errors import InputError
-from pipeline.validation import validate
+from pipeline.validation import fold, validate
 
-Rows = Iterator[tuple[str, object]]
-#: What editors and spreadsheets save. Guessing among every code page misreads short files.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
-
-
-def read_json(text: str, notes: Notes) -> Rows:
-    """JSON Lines, or one JSON array of the same objects."""
-    if text.lstrip().startswith("["):
-        for number, item in enumerate(_parse(text, "the file"), 1):
-            yield f"item {number}", item
-        return
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if line.strip():
-            yield f"line {number}", _parse(line.strip(), f"line {number}")
-
-
-def _parse(text: str, where: str) -> Any:
-    try:
-        return from_json(text)
-    except ValueError as error:
-        cause = str(error).replace("line 1 column", "column")
-        raise InputError(
-            f"{where} is not valid JSON ({cause}). Put one whole example on each line."
-        ) from None
-
-
-READERS: dict[str, Callable[[str, Notes], Rows]] = {
-    ".jsonl": read_json,
-    ".ndjson": read_json,
-    ".json": read_json,
-    ".csv": read_table,
-    ".tsv": read_table,
+READERS: dict[str, Callable[[bytes, Reading], Rows]] = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json),
+    **dict.fromkeys((".csv", ".tsv"), read_table),
+    **dict.fromkeys((".xlsx", ".xlsm"), read_workbook),
+    ".parquet": read_parquet,
 }
+TEXTS = (".txt", ".md")
+IMAGES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".bmp", ".tif", ".tiff")
+SOUNDS = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff")
+SUFFIXES = (*READERS, ".zip", *TEXTS, *IMAGES, *SOUNDS)
+#: In a folder, the first of these kinds that it has lists the examples.
+INDEXES = (
+    (".jsonl", ".ndjson"),
+    (".json",),
+    (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet"),
+    (".xml",),
+)
+NO_INDEX = "none"
+#: Files that come with a data set, and aren't examples.
+ABOUT = ("readme", "license", "licence", "source", "notice", "citation")
+
+Records = Iterator[tuple[str, Record]]
 
 
-def reader_for(filename: str) -> Callable[[str, Notes], Rows]:
-    try:
-        return READERS[PurePath(filename).suffix.lower()]
-    except KeyError:
+def suffix(path: str) -> str:
+    return PurePosixPath(path).suffix.lower()
+
+
+def check_name(filename: str) -> None:
+    if suffix(filename) in (".xls", ".ods", ".numbers"):
+        raise InputError(f"Save {filename!r} as .xlsx or .csv, and import that.")
+    if suffix(filename) not in SUFFIXES:
         raise InputError(
-            f"Can't tell how to read {filename!r}: its name must end in {', '.join(READERS)}."
-        ) from None
+            f"Can't tell how to read {filename!r}: its name must end in {', '.join(SUFFIXES)}."
+        )
 
 
-def decode(content: bytes, encoding: str | None, notes: Notes) -> str:
-    found = encoding or chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=ENCODINGS
-    ).get("encoding")
-    try:
-        text = content.decode(found or "utf-8")
-    except (LookupError, UnicodeError) as error:
-        raise InputError(
-            f"The file can't be read as text ({error}). "
-            "Save it as UTF-8, or name its encoding with the `encoding` option."
-        ) from None
-    if found == "Windows-1252" and not encoding and not text.isascii():
-        notes.remarks.append("The file is not UTF-8, and was read as Windows-1252.")
-    return text.removeprefix("\ufeff")
+class Upload:
+    """A zip, or else a folder of one file. A record's `file` is a path in `folder`."""
 
+    def __init__(self, content: bytes, reading: Reading) -> None:
+        check_name(name := reading.options.filename)
+        self.zipped = suffix(name) == ".zip"
+        self.folder = (
+            Folder.unzip(content, reading.max_unpacked)
+            if self.zipped
+            else Folder({name: lambda: content})
+        )
+        media = self._having(IMAGES + SOUNDS)
+        self.files = media or [
+            path
+            for path in self._having(TEXTS)
+            if not (self.zipped and PurePosixPath(path).stem.lower() in ABOUT)
+        ]
+        self.reading = replace(reading, lists_files=bool(self.files))
 
-def read_records(
-    content: bytes, filename: str, encoding: str | None, notes: Notes
-) -> Iterator[tuple[str, Record]]:
-    for where, row in reader_for(filename)(decode(content, encoding, notes), notes):
-        yield where, validate(Record, row, where)
+    @property
+    def indexes(self) -> list[str]:
+        """What the `index` option can be."""
+        boxes = {str(PurePosixPath(path).parent) for path in self._having((".xml",))}
+        return [*self._having(tuple(READERS)), *sorted(boxes), NO_INDEX] if self.zipped else []
+
+    def records(self) -> Records:
+        indexes, notes = self._chosen_indexes(), self.reading.notes
+        unused = set(self.folder.paths) - set(indexes)
+        if not indexes:
+            if not self.files:
+                raise InputError("The folder has no text, image or audio files, and no table.")
+            notes.format = "files"
+        for index in indexes or [""]:
+            rows = self._rows(index) if index else ((p, {"id": p, "file": p}) for p in self.files)
+            for where, row in rows:
+                record = validate(Record, row, where)
+                if record.file:
+                    self._attach(record, index, where)
+                    unused.discard(record.file)
+                    record.file = None if suffix(record.file) in TEXTS else record.file
+                if self.reading.options.labels == "ignore":
+                    for each in (record, *(record.parts or ())):
+                        each.labels = None
+                yield where, record
+        for path in sorted(unused):
+            notes.count(
+                f"Files ending in {suffix(path)[:20] or 'nothing'} that were not used", path
+            )
+
+    def _chosen_indexes(self) -> list[str]:
+        chosen = self.reading.options.index if self.zipped else None
+        if chosen is None:
+            return next(filter(None, map(self._having, INDEXES)), [])
+        if chosen not in self.indexes:
+            raise InputError(f"`index` must be one of: {', '.join(self.indexes)[:500]}.")
+        boxes = [p for p in self._having((".xml",)) if str(PurePosixPath(p).parent) == chosen]
+        return [] if chosen == NO_INDEX else boxes or [chosen]
+
+    def _rows(self, index: str) -> Rows:
+        read, options = READERS.get(suffix(index), read_voc), self.reading.options
+        try:
+            for number, (where, row) in enumerate(read(self.folder.read(index), self.reading), 1):
+                if options.id_column == NUMBERED and isinstance(row, dict):
+                    row = {key: value for key, value in row.items() if fold(key) != "id"}
+                    row["id"] = f"{index}:{number}"
+                yield ", ".join(filter(None, [index * self.zipped, where])), row
+        except InputError as error:
+            if not self.zipped:
+                raise
+            advice = "If this file doesn't list the examples, choose another `index`, or none."
+            raise InputError(f"{index}: {error} {advice}") from None
+
+    def _attach(self, record: Record, index: str, where: str) -> None:
+        try:
+            record.file = self.folder.find(record.file or "", index, TEXTS + IMAGES + SOUNDS)
+            if suffix(record.file) in TEXTS:
+                text = self.reading.text(self.folder.read(record.file))
+                record.text = validate(Record, {"id": record.id, "text": text}).text
+            elif suffix(record.file) not in IMAGES + SOUNDS:
+                raise InputError(f"{record.file} is not a text, an image or a recording.")
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+
+    def _having(self, suffixes: tuple[str, ...]) -> list[str]:
+        return [path for path in self.folder.paths if suffix(path) in suffixes]

@@ -22,6 +22,16 @@ def split_text(text: str, split: Split, language: str = "en") -> list[str]:
     return [piece.strip() for piece in pieces if piece.strip()]
 
 
+def paragraph_starts(text: str, parts: list[str]) -> list[bool]:
+    """For each of the text's parts, whether a line break comes before it."""
+    text, end, starts = re.sub(r"\r\n?", "\n", text), 0, []
+    for part in parts:
+        found = max(text.find(part, end), end)
+        starts.append("\n" in text[end:found])
+        end = found + len(part)
+    return starts
+
+
 def _join_scraps(sentences: list[str]) -> list[str]:
     """Nobody should be paid to read "..." or ":)": they stay with the sentence before."""
     joined: list[str] = []

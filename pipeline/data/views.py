@@ -1,23 +1,21 @@
 """The features that the default strategy learns from. docs/default.md gives their worth."""
 
 import re
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from hashlib import blake2b
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
-from scipy.stats import rankdata
-from sklearn.cluster import MiniBatchKMeans
 from sklearn.decomposition import TruncatedSVD
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from pipeline.arrays import Features, Floats, Ints
 from pipeline.bags import Layout
 from pipeline.data import features
 from pipeline.data.hints import hints
+from pipeline.fitted import Fitted
 from pipeline.project import Label
 from pipeline.view import View
 
@@ -27,40 +25,59 @@ WORD = re.compile(features.TOKEN)
 #: Wider features, and TF-IDF, are projected on this many principal directions.
 MAX_WIDTH = 256
 CLUSTERS = 24
+#: A larger collection's ranks come from a sample with this many numbers, and its directions from
+#: this many parts.
+RANKED_CELLS, MAX_PROJECTED = 4_000_000, 100_000
 
 
-def of_numbers(layout: Layout, values: Floats, labels: int, twins: Ints) -> View:
+def of_numbers(
+    layout: Layout, values: Floats, labels: int, twins: Ints, fitted: Fitted | None = None
+) -> View:
     """Each column goes by rank to a normal curve, so that no outlier rules the kernel.
 
     Then the directions in which like parts differ are shrunk, since labels seldom turn on them.
     """
-    ranked = _narrow(ndtri(rankdata(values, axis=0) / (len(values) + 1)))
-    sample = np.random.default_rng(0).permutation(ranked)[: features.MAX_CLUSTERED]
-    clustering = MiniBatchKMeans(-(-min(len(sample), 10 * CLUSTERS) // 10), random_state=0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # Fewer distinct parts than clusters.
-        clusters = clustering.fit_predict(sample)
-    within = sample - clustering.cluster_centers_[clusters]
-    spread, directions = np.linalg.eigh(within.T @ within)
-    parts = _unit(ranked @ directions / np.sqrt(spread + spread.mean() + 1e-9))
-    examples = _unit(features.example_features(layout, parts))
-    words = sparse.csr_matrix((len(parts), 0), dtype=np.float32)
-    return View(layout, parts, examples, words, np.zeros((len(parts), labels), np.float32), twins)
+    fitted, count = fitted or Fitted(), len(values)
+    some = features.shuffled(count, max(RANKED_CELLS // values.shape[1], 1000))
+    ordered = fitted("ranks", lambda: np.sort(values[some].T))
+
+    def ranked(rows: Floats) -> Floats:
+        ranks = [
+            np.searchsorted(known, column, "left") + np.searchsorted(known, column, "right")
+            for known, column in zip(ordered, rows.T, strict=True)
+        ]
+        return np.asarray(ndtri((np.transpose(ranks) + 1) / (2 * ordered.shape[1] + 2)))
+
+    def learn() -> Floats:
+        sample = ranked(values[features.shuffled(count)])
+        narrowing = _directions(sample) if sample.shape[1] > MAX_WIDTH else np.eye(sample.shape[1])
+        sample = sample @ narrowing
+        centres, own = features.cluster(sample, -(-min(len(sample), 10 * CLUSTERS) // 10))
+        within = sample - centres[own]
+        spread, directions = np.linalg.eigh(within.T @ within)
+        return np.asarray(narrowing @ directions / np.sqrt(spread + spread.mean() + 1e-9))
+
+    shrink = fitted("shrink", learn)
+    parts = _unit(features.by_blocks(lambda rows: ranked(rows) @ shrink, values), fitted, "parts")
+    examples = features.example_features(layout, parts, fitted, "view_prototypes")
+    examples = _unit(examples.astype(np.float32), fitted, "examples")
+    words = sparse.csr_matrix((count, 0), dtype=np.float32)
+    return View(layout, parts, examples, words, np.zeros((count, labels), np.float32), twins)
 
 
 def of_text(
     layout: Layout,
-    texts: Sequence[str],
+    texts: Iterable[str],
     labels: Sequence[Label],
     twins: Ints,
     embedded: tuple[Floats, Callable[[list[str]], Floats]] | None,
+    fitted: Fitted | None = None,
 ) -> View:
     """`embedded` is the parts' embeddings, and the function that made them."""
-    vectorizer = TfidfVectorizer(
-        analyzer=_stems, sublinear_tf=True, max_features=features.MAX_VOCABULARY, dtype=np.float32
-    )
+    fitted = fitted or Fitted()
     # The extra text keeps the vocabulary from being empty.
-    words = vectorizer.fit_transform([*texts, "0"])[:-1]
+    words, vectorizer = features.count_words(chain(texts, "0"), fitted, "stems", analyzer=_stems)
+    words = words[:-1]
     # "Customer_service" and "FOOD#PRICES" are words to a reader, but not to a model.
     phrases = [
         [re.sub(r"[_#/]+", " ", label.name), *filter(None, [label.description]), *label.keywords]
@@ -68,42 +85,48 @@ def of_text(
     ]
     label_words = vectorizer.transform(" ".join(each) for each in phrases)
     if embedded:
-        meanings, embed = embedded
-        flat = embed([phrase for each in phrases for phrase in each])
+        parts, embed = embedded[0].astype(np.float32), embedded[1]
         firsts = np.cumsum([0, *map(len, phrases)])[:-1]
+        flat = fitted("phrases", lambda: embed([phrase for each in phrases for phrase in each]))
         label_meanings = normalize(np.add.reduceat(flat, firsts))
     else:
-        both = normalize(_narrow(sparse.vstack([words, label_words])))
-        meanings, label_meanings = np.split(both, [len(texts)])
-    parts = normalize(meanings - meanings.mean(axis=0)).astype(np.float32)
-    examples = normalize(np.add.reduceat(parts, layout.starts[:-1]))
-    first = hints(layout, (parts, words), (label_meanings, label_words), twins)
+        some = np.sort(features.shuffled(layout.n_parts, MAX_PROJECTED))
+        topics = fitted("topics", lambda: _directions(sparse.vstack([words[some], label_words])))
+        parts, label_meanings = (normalize(w @ topics, copy=False) for w in (words, label_words))
+    parts -= fitted("centre", lambda: parts.mean(axis=0, dtype=float))
+    parts = normalize(parts, copy=False)
+    examples = normalize(np.add.reduceat(parts, layout.starts[:-1]), copy=False)
+    first = hints(layout, (parts, words), (label_meanings, label_words), twins, fitted)
     return View(layout, parts, examples, words, first, twins)
 
 
-def find_twins(shown: Sequence[str], values: Floats | None) -> Ints:
+def find_twins(shown: Iterable[str], values: Floats | None) -> Ints:
     """For each part, the first that looks the same to a worker and has the same given features."""
+
+    def key(part: int, content: str) -> object:
+        numbers = b"" if values is None else values[part].tobytes()
+        return blake2b(content.encode() + numbers, digest_size=12).digest() if content else part
+
     first: dict[object, int] = {}
-    keys = (
-        (content, None if values is None else values[part].tobytes()) if content else part
-        for part, content in enumerate(shown)
-    )
-    return np.array([first.setdefault(key, part) for part, key in enumerate(keys)])
+    return np.array([first.setdefault(key(n, content), n) for n, content in enumerate(shown)])
 
 
 def _stems(text: str) -> list[str]:
     return [word[:STEM] for word in WORD.findall(text.casefold().replace("_", " "))]
 
 
-def _narrow(values: Features) -> Floats:
+def _directions(values: Features) -> Floats:
+    """A column for each of the principal directions."""
     if values.shape[1] <= MAX_WIDTH:
-        return np.asarray(values.toarray() if sparse.issparse(values) else values)
+        return np.eye(values.shape[1], dtype=np.float32)
     projection = TruncatedSVD(min(MAX_WIDTH, values.shape[0]), random_state=0)
     with np.errstate(divide="ignore", invalid="ignore"):  # It reports variances, which may be 0.
-        return np.asarray(projection.fit_transform(values))
+        return np.asarray(projection.fit(values).components_.T)
 
 
-def _unit(values: Floats) -> Floats:
-    """Centred, with a mean squared length of 1."""
-    centred = values - values.mean(axis=0)
-    return np.asarray(centred / np.sqrt((centred**2).sum(axis=1).mean() + 1e-12), np.float32)
+def _unit(values: Floats, fitted: Fitted, name: str) -> Floats:
+    """In place: centred, with a mean squared length of 1."""
+    values -= fitted(f"{name}_centre", lambda: values.mean(axis=0, dtype=float))
+    squares = np.einsum("ij,ij->i", values, values)
+    values /= fitted(f"{name}_length", lambda: np.sqrt(squares.mean(dtype=float) + 1e-12))
+    return values

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.crowd.skills import Votes
-from pipeline.data.readers import decode
+from pipeline.data.formats.base import decode
+from pipeline.data.formats.tables import read_columns
 from pipeline.data.records import Notes
-from pipeline.data.tables import read_columns
 from pipeline.errors import InputError
 
 YES_WORDS, NO_WORDS = ("1", "yes", "y", "true"), ("0", "no", "n", "false")

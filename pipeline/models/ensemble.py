@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from pipeline.arrays import NO, UNKNOWN, YES, Floats, Ints, Mask, Verdicts
-from pipeline.bags import Bags
+from pipeline.bags import Bags, Layout
+from pipeline.fitted import Fitted
 from pipeline.kernel import Kernel
 from pipeline.knowledge import Knowledge
 from pipeline.models.label import LabelModel
@@ -21,6 +22,7 @@ from pipeline.models.misvm import fit_misvm
 from pipeline.models.process import Prior, Process, Sites, fit_process, log_odds
 from pipeline.models.scores import Doubt, Scores
 from pipeline.models.svm import Params, Svm, fit_svm
+from pipeline.quorum import Quorum
 from pipeline.view import View
 
 SVM_C = 10.0
@@ -42,17 +44,19 @@ UNLIKELY = -0.5
 class Ensemble:
     svms: LabelModel = field(default_factory=LabelModel)
     sites: Sites = field(default_factory=Sites.none)
+    #: The rest of what scoring a new example takes; see `portable.py`.
+    fitted: Fitted = field(default_factory=Fitted)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return self.svms.to_arrays() | {f"site_{n}": a for n, a in self.sites._asdict().items()}
+        sites = {f"site_{name}": values for name, values in self.sites._asdict().items()}
+        return self.svms.to_arrays() | sites | self.fitted.to_arrays()
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Ensemble":
         if not arrays:
             return cls()
-        return cls(
-            LabelModel.from_arrays(arrays), Sites(*(arrays[f"site_{n}"] for n in Sites._fields))
-        )
+        sites = Sites(*(arrays[f"site_{name}"] for name in Sites._fields))
+        return cls(LabelModel.from_arrays(arrays), sites, Fitted(arrays))
 
 
 def train_ensemble(
@@ -67,7 +71,8 @@ def train_ensemble(
     first = view.twins[:seen] == np.arange(seen)
     evidence = knowledge.weights(label)
     evidence = np.where(evidence == 0, knowledge.rivalry * knowledge.taken, evidence)
-    prior = Prior.of(view, label, knowledge.quorum, _padded(evidence * first, everything))
+    fitted = Fitted()
+    prior = Prior.of(view, label, knowledge.quorum, _padded(evidence * first, everything), fitted)
     size = int(np.count_nonzero(evidence * first))
     process = fit_process(prior, _padded(evidence * first, everything), previous.sites)
     if (ballast := _ballast(knowledge, label, process, first & (evidence == 0))).any():
@@ -91,23 +96,43 @@ def train_ensemble(
     touched = layout.highest(knowledge.weights(label) != 0) | (given != UNKNOWN)
     example_svm = _fit(bags.example_kernel, example_chance, touched, previous.svms.example)
 
-    examples: Floats = np.zeros(len(view.examples))
-    evidence = _padded(evidence, everything)
-    if example_svm:
-        by_parts = knowledge.quorum.chances(view.layout, expit(odds + evidence))[0]
-        scores, unseen = example_svm.decide(bags.example_kernel), ~_padded(touched, len(examples))
-        examples = EXAMPLE_SVM * _beyond(scores, logit(by_parts.clip(1e-4, 1 - 1e-4)), unseen)
-    if part_svm:
-        nudge = PART_SVM * _beyond(part_svm.decide(bags.part_kernel), odds, evidence == 0)
-        odds = _nudged(odds, nudge, evidence == 0)
+    svms, evidence = LabelModel(example_svm, part_svm), _padded(evidence, everything)
+    said = evidence, _padded(touched, len(view.examples))
+    examples, odds = adjusted(odds, svms.score(bags), view.layout, knowledge.quorum, said, fitted)
 
     chance = expit(odds + evidence)[:seen]
     stake = np.bincount(view.twins[:seen], leverage * (given == UNKNOWN)[layout.owner], seen)
     stake *= np.sqrt(chance * (1 - chance))
     focus = np.argsort(-stake, kind="stable")[: min(FOCUS, np.count_nonzero(stake))]
     doubt = _doubt(process, focus, steepness[focus], variance[focus])
-    ensemble = Ensemble(LabelModel(example_svm, part_svm), process.sites)
+    fitted("basis", lambda: process.basis)
+    fitted("weights", lambda: process.weights)
+    ensemble = Ensemble(svms, process.sites, fitted)
     return ensemble, Scores(examples.astype(np.float32), odds.astype(np.float32), doubt=doubt)
+
+
+def adjusted(
+    odds: Floats,
+    svms: Scores,
+    layout: Layout,
+    quorum: Quorum,
+    said: tuple[Floats, Mask],
+    fitted: Fitted,
+) -> tuple[Floats, Floats]:
+    """What the example SVM adds to each example's log odds, and the parts' with the mi-SVM's say.
+
+    `said` is the evidence on each part, and whether each example has any.
+    """
+    evidence, touched = said
+    examples: Floats = np.zeros(layout.n_examples)
+    if svms.examples is not None:
+        by_parts = logit(quorum.chances(layout, expit(odds + evidence))[0].clip(1e-4, 1 - 1e-4))
+        examples = EXAMPLE_SVM * _beyond(svms.examples, by_parts, ~touched, fitted, "example_line")
+    if svms.parts is not None:
+        unseen = evidence == 0
+        nudged = odds + PART_SVM * _beyond(svms.parts, odds, unseen, fitted, "part_line")
+        odds = nudged + unseen * fitted("shift", lambda: _shift(odds[unseen], nudged[unseen]))
+    return examples, odds
 
 
 def _padded(values: NDArray[Any], length: int) -> NDArray[Any]:
@@ -161,24 +186,30 @@ def _fit(
     return fit_svm(kernel, targets, params, start, certainty) if both else None
 
 
-def _beyond(scores: Floats, odds: Floats, unseen: Mask) -> Floats:
+def _beyond(scores: Floats, odds: Floats, unseen: Mask, fitted: Fitted, name: str) -> Floats:
     """For the rows that the SVM didn't train on: its scores, less what `odds` would predict.
 
     The line is fitted where the label is in doubt, so that the label's total chance stays.
     """
-    weights = unseen * expit(odds) * expit(-odds) + 1e-12
-    x, y = (values - np.average(values, weights=weights) for values in (odds, scores))
-    slope = np.sum(weights * x * y) / (np.sum(weights * x * x) + 1e-12)
-    return np.asarray((y - np.clip(slope, 0, 0.5) * x) * unseen)
+
+    def line() -> tuple[float, float]:
+        weights = unseen * expit(odds) * expit(-odds) + 1e-12
+        x, y = (np.average(values, weights=weights) for values in (odds, scores))
+        spread = np.sum(weights * (odds - x) ** 2) + 1e-12
+        slope = np.clip(np.sum(weights * (odds - x) * (scores - y)) / spread, 0, 0.5)
+        return y - slope * x, slope
+
+    height, slope = fitted(name, line)
+    return np.asarray((scores - height - slope * odds) * unseen)
 
 
-def _nudged(odds: Floats, nudge: Floats, unseen: Mask) -> Floats:
-    """`odds` plus `nudge`, shifted by Newton's method to expect as many positives as before."""
-    expected, nudged = expit(odds[unseen]).sum(), odds + nudge
+def _shift(odds: Floats, nudged: Floats) -> float:
+    """What to add to `nudged` to expect as many positives as `odds` does, by Newton's method."""
+    expected, shift = expit(odds).sum(), 0.0
     for _ in range(3):
-        chance = expit(nudged[unseen])
-        nudged[unseen] -= np.clip((chance.sum() - expected) / (chance @ (1 - chance) + 1e-9), -1, 1)
-    return nudged
+        chance = expit(nudged + shift)
+        shift -= np.clip((chance.sum() - expected) / (chance @ (1 - chance) + 1e-9), -1, 1)
+    return shift
 
 
 def _doubt(process: Process, focus: Ints, steepness: Floats, variance: Floats) -> Doubt:

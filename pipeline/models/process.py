@@ -15,6 +15,7 @@ from scipy.linalg import blas, lapack
 from scipy.special import expit, log_ndtr, logit, logsumexp, ndtr, ndtri
 
 from pipeline.arrays import Floats, Ints
+from pipeline.fitted import Fitted
 from pipeline.quorum import Quorum
 from pipeline.view import View
 
@@ -60,14 +61,21 @@ class Prior:
     scale: float
 
     @classmethod
-    def of(cls, view: View, label: int, quorum: Quorum, evidence: Floats) -> "Prior":
+    def of(
+        cls, view: View, label: int, quorum: Quorum, evidence: Floats, fitted: Fitted | None = None
+    ) -> "Prior":
         hints, sizes = view.hints[:, label], view.layout.sizes
-        without = 1 - prevalence(view.hints.shape[1])
-        share = 1 - without ** min(1, quorum.needed(sizes).mean() / sizes.mean())
-        trust = min(1, _trust(hints, evidence, min(share, 0.05)) / TRUST)
-        trend, scale = trust * HINT_SLOPE * hints, 1 + UNHINTED * (1 - trust)
-        spread = np.sqrt(1 + scale * view.own_likeness.mean() + trend.var())
-        return cls(view, ndtri(share) * spread + trend, expit(2 * (hints - 1)), scale)
+
+        def learn() -> tuple[float, float, float]:
+            without = 1 - prevalence(view.hints.shape[1])
+            share = 1 - without ** min(1, quorum.needed(sizes).mean() / sizes.mean())
+            trust = min(1, _trust(hints, evidence, min(share, 0.05)) / TRUST)
+            slope, scale = trust * HINT_SLOPE, 1 + UNHINTED * (1 - trust)
+            spread = np.sqrt(1 + scale * view.own_likeness.mean() + slope**2 * hints.var())
+            return ndtri(share) * spread, slope, scale
+
+        level, slope, scale = (fitted or Fitted())("prior", learn).tolist()
+        return cls(view, level + slope * hints.astype(float), expit(2 * (hints - 1)), scale)
 
     @cached_property
     def variance(self) -> Floats:
@@ -185,6 +193,19 @@ def fit_process(prior: Prior, evidence: Floats, start: Sites, size: int = MAX_BA
         cavity_mean=prior.mean[rows] + cavity_mean,
         cavity_variance=cavity_variance + unexplained,
     )
+
+
+def explained(prior: Prior, sites: Sites, basis: Ints) -> Floats:
+    """The matrix M by which the evidence takes k'Mk off a part's variance.
+
+    k is the part's covariances with the basis.
+    """
+    if not len(basis):
+        return np.empty((0, 0), np.float32)
+    whiten = _inverse_root(prior.covariance(basis, basis), JITTER)
+    scaled = whiten @ prior.covariance(basis, sites.rows) * np.sqrt(sites.precision)
+    narrowed = _inverse_root(scaled @ scaled.T, 1) @ whiten
+    return whiten.T @ whiten - narrowed.T @ narrowed
 
 
 def log_odds(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:

@@ -38,20 +38,33 @@ class Blobs:
             with self.fs.open(f"{self.root}/{name}", "wb") as file:
                 writer(file)
 
+    def write_bytes(self, name: str, content: bytes) -> None:
+        self.write(name, lambda file: file.write(content))
+
     def read(self, name: str) -> bytes:
         return bytes(self.fs.cat_file(f"{self.root}/{name}"))
+
+    def exists(self, name: str) -> bool:
+        self.fs.invalidate_cache()
+        try:
+            return bool(self.fs.info(f"{self.root}/{name}"))
+        except FileNotFoundError:
+            return False
 
     def write_array(self, name: str, array: NDArray[Any]) -> None:
         self.write(name, lambda file: np.save(file, array, allow_pickle=False))
 
-    def map_array(self, name: str) -> NDArray[Any]:
-        """Memory-mapped, from a cached copy if the store is remote."""
+    def path(self, name: str) -> Path:
+        """Of a cached copy, if the store is remote."""
         path = self.folder / name
         if not (self.local or path.exists()):
             with self.fs.open(f"{self.root}/{name}") as source:
                 _write_file(path, lambda file: shutil.copyfileobj(source, file))
+        return path
+
+    def map_array(self, name: str) -> NDArray[Any]:
         # Copy-on-write, because some scikit-learn routines refuse read-only buffers.
-        return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+        return np.asarray(np.load(self.path(name), mmap_mode="c", allow_pickle=False))
 
     def remove(self, name: str) -> None:
         """A blob or a whole folder, if it exists."""

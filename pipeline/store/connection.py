@@ -55,6 +55,11 @@ class Store:
             self._scripts[name] = self.redis.register_script(_source(name))
         return self._scripts[name]
 
+    def probe(self) -> None:
+        """Raises unless Redis takes writes and the blob store answers."""
+        self.redis.eval("#!lua\nreturn 1", 0)
+        self.blobs.exists("projects")
+
     def check(self) -> list[str]:
         """Refuse a server or data that can't be used; return warnings about the rest."""
         version = str(self.redis.info("server")["redis_version"])

@@ -35,13 +35,16 @@ class Replay:
 
     def through(self, position: int) -> Ballots:
         """They may reflect later events too, if this process has already read those."""
+        self.advance(position)
+        return self.box.ballots()
+
+    def advance(self, position: int) -> None:
         labels = len(projects.spec_of(self.project).labels)
         while self.position < position:
             end = min(self.position + record.PAGE, position)
             for event in record.events(self.project, self.position, end):
                 self._apply(event, labels)
             self.position = end
-        return self.box.ballots()
 
     def _apply(self, event: record.Entry, labels: int) -> None:
         if event["type"] == "standing":
@@ -67,6 +70,12 @@ def replay(project: Project) -> Iterator[Replay]:
     """While it is held, no other thread moves it on."""
     with (found := _replay(project)).lock:
         yield found
+
+
+def ballots(project: Project) -> Ballots:
+    """Of every event so far."""
+    with replay(project) as found:
+        return found.through(int(project.redis.hget(project.key("state"), "events")))
 
 
 def encode(review: Review, ballots: Ballots, promote: bool) -> dict[str, Any]:
@@ -103,3 +112,8 @@ def decode(crowd: str | None, stored: Mapping[str, str], workers: Sequence[str])
 
 def set_standing(project: Project, worker: str, standing: Standing) -> None:
     project.run("standing", worker, standing)
+
+
+def revoke(project: Project, worker: str) -> None:
+    """Their tokens stop working, and their name can't join again. Their answers still count."""
+    project.run("standing", worker, "revoked")

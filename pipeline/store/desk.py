@@ -38,17 +38,30 @@ class Turn:
     answers: int
     earned: int
     collection: str | None
+    spec_version: int
+    #: As enter.lua makes it, for a worker from a panel.
+    shift: dict[str, Any] | None
     #: The caller must send the message that starts aggregation.
     wake: bool
 
 
 def join(project: Project, name: str, secret: str) -> str:
     """The worker's token. Only its digest is stored, and the secret is not stored at all."""
-    salt = project.redis.hget(project.key("state"), "salt")
-    proof = hmac.new(salt.encode(), json.dumps([name, secret]).encode(), "sha256").hexdigest()
-    token = f"{project.id}.{proof}"
+    token = _token(project, name, secret)
     project.run("join", name, _digest(token))
     return token
+
+
+def enter(project: Project, name: str, study: str, session: str, dearest_task: int) -> str:
+    """Start a shift. The same three ids give the same token, so the link survives a reload."""
+    token = _token(project, name, study, session)
+    project.run("enter", name, _digest(token), study, session, dearest_task)
+    return token
+
+
+def _token(project: Project, *proofs: str) -> str:
+    salt = project.redis.hget(project.key("state"), "salt")
+    return f"{project.id}.{hmac.digest(salt.encode(), json.dumps(proofs).encode(), 'sha256').hex()}"
 
 
 def task_id(project: Project, number: object) -> str:
@@ -68,8 +81,13 @@ class Desk:
     def next(self) -> Turn:
         return self._turn(self.project.run("next", self.digest))
 
-    def answer(self, task: str, answer: str) -> Turn:
-        return self._turn(self.project.run("answer", self.digest, self._number(task), answer))
+    def answer(self, task: str, answer: str, report: str | None = None) -> Turn:
+        said = (answer,) if report is None else (answer, report)
+        return self._turn(self.project.run("answer", self.digest, self._number(task), *said))
+
+    def question(self, task: str) -> Question:
+        """Of a task that the worker holds, or last answered."""
+        return keys.parse_question(self.project.run("look", self.digest, self._number(task)))
 
     def undo(self, task: str) -> Turn:
         return self._turn(self.project.run("undo", self.digest, self._number(task)))
@@ -95,6 +113,8 @@ class Desk:
             answers=reply["answers"],
             earned=int(reply["earned"]),
             collection=reply.get("collection"),
+            spec_version=reply["spec"],
+            shift=reply.get("shift"),
             wake=reply["wake"],
         )
 

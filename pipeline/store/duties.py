@@ -6,7 +6,7 @@ running it twice is harmless, and every mark expires, so a crash can't leave a d
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -83,3 +83,16 @@ def mark_swept(store: Store) -> None:
 
 def sweeps_run(store: Store) -> bool:
     return bool(store.redis.exists(keys.SWEPT))
+
+
+def mark_served(store: Store, queues: Sequence[str]) -> None:
+    with store.redis.pipeline() as pipe:
+        for queue in queues:
+            pipe.set(keys.SERVED + queue, 1, ex=SWEPT_SECONDS)
+        pipe.execute()
+
+
+def unserved(store: Store, queues: Sequence[str]) -> list[str]:
+    """Those that no Celery worker has marked lately."""
+    marks = store.redis.mget([keys.SERVED + queue for queue in queues])
+    return [queue for queue, mark in zip(queues, marks, strict=True) if not mark]

@@ -11,7 +11,7 @@ from pipeline.store.connection import Project
 
 def save_chunk(project: Project, revision: str, chunk: int, arrays: Mapping[str, Any]) -> None:
     content = pack(arrays)
-    project.store.blobs.write(_name(project, revision, chunk), lambda file: file.write(content))
+    project.store.blobs.write_bytes(_name(project, revision, chunk), content)
     project.redis.hset(project.key("graph"), chunk, revision)
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import IO, Any
 
 from pipeline.data.collection import Collection
@@ -20,7 +21,7 @@ class Job:
     id: str
     #: The folder of the uploaded file and of work in progress, removed when the job ends.
     upload: str
-    options: dict[str, str]
+    options: dict[str, Any]
     state: str = "queued"
     stage: str = "waiting"
     progress: float = 0
@@ -58,6 +59,12 @@ def submit(project: Project, options: ImportOptions, content: IO[bytes], size: i
     return job.id
 
 
+def for_labels(project: Project) -> Job:
+    """A job with no file, which fits the collection to the labels as they are now."""
+    name = secrets.token_hex(8)
+    return Job(f"{project.id}-{name}", project.blob(f"uploads/{name}"), {"filename": ""})
+
+
 def find(store: Store, job_id: str) -> Job:
     try:
         project = store.project(job_id.partition("-")[0])
@@ -83,12 +90,28 @@ def read_upload(project: Project, job: Job) -> bytes:
     return project.store.blobs.read(f"{job.upload}/file")
 
 
+def keep_media(project: Project, job: Job, content: bytes, suffix: str) -> str:
+    """Store a file for workers, and return its name. It goes if the job fails."""
+    name = f"{_media_folder(job)}/{hashlib.sha256(content).hexdigest()[:32]}{suffix}"
+    project.store.blobs.write_bytes(project.blob(f"media/{name}"), content)
+    return name
+
+
+def media_path(project: Project, name: str) -> Path:
+    return project.store.blobs.path(project.blob(f"media/{name}"))
+
+
+def _media_folder(job: Job) -> str:
+    return job.upload.rpartition("/")[2]
+
+
 def report(project: Project, job: Job, stage: str, progress: float) -> None:
     _update(project, job, {"state": "running", "stage": stage, "progress": round(progress, 3)})
 
 
 def fail(project: Project, job: Job, error: str) -> None:
-    _update(project, job, {"state": "failed", "stage": "failed", "error": error})
+    if _update(project, job, {"state": "failed", "stage": "failed", "error": error}):
+        project.store.blobs.remove(project.blob(f"media/{_media_folder(job)}"))
     project.store.blobs.remove(job.upload)
 
 

@@ -9,11 +9,14 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from pipeline.errors import ConflictError, NotFoundError
 from pipeline.models.scores import Scores
+from pipeline.store import revisions
 from pipeline.store.blobs import pack, unpack
 from pipeline.store.connection import Project
 
-VERSIONS_KEPT = 5
+#: Of each label: the newest versions, and older ones between which the record grew by so much.
+VERSIONS_KEPT, MILESTONES, MILESTONE_GROWTH = 5, 8, 1.3
 #: Larger models go to a blob, because a big write to Redis would stall answers.
 MAX_INLINE_BYTES = 128 * 1024
 
@@ -35,6 +38,13 @@ class Training:
     #: The folder of its scores; empty when there is no model.
     blob: str = ""
     time: int = 0
+    #: All that the project had bought by then.
+    answers: int = 0
+    #: The version that a rollback copied. It stays until it is unpinned, or the features change.
+    copy_of: int = 0
+
+    def is_pinned(self, revision: str | None) -> bool:
+        return self.copy_of > 0 and self.collection == revision
 
     @classmethod
     def parse(cls, stored: str | None) -> "Training":
@@ -53,15 +63,31 @@ def publish(
     if arrays:
         training = replace(training, blob=project.blob(f"models/{label}/{secrets.token_hex(8)}"))
         scored = pack(scores.to_arrays())
-        blobs.write(f"{training.blob}/scores.npz", lambda file: file.write(scored))
+        blobs.write_bytes(f"{training.blob}/scores.npz", scored)
         if len(model := pack(arrays)) > MAX_INLINE_BYTES:
-            blobs.write(f"{training.blob}/model.npz", lambda file: file.write(model))
+            blobs.write_bytes(f"{training.blob}/model.npz", model)
         else:
             inline = model
-    reply = project.run("publish_model", label, json.dumps(asdict(training)), inline, VERSIONS_KEPT)
-    if unused := (training.blob if reply is False else reply.get("pruned")):
+    kept = VERSIONS_KEPT, MILESTONES, MILESTONE_GROWTH
+    reply = project.run("publish_model", label, json.dumps(asdict(training)), inline, *kept)
+    for unused in filter(None, [training.blob] if reply is False else reply.get("pruned", ())):
         blobs.remove(unused)
     return reply is not False
+
+
+def roll_back(project: Project, label: int, version: int) -> None:
+    """Publish a copy of an old version as the newest, and pin it."""
+    old = Training.parse(project.redis.hget(project.key("models", label), str(version)))
+    if not old.blob:
+        raise NotFoundError(f"The label has no version {version} that is still kept.")
+    if old.collection != revisions.current(project):
+        raise ConflictError("That version was trained before the examples or labels last changed.")
+    arrays, scores = load_arrays(project, label, old), load_scores(project, label, old)
+    publish(project, label, replace(old, copy_of=version), arrays, scores)
+
+
+def unpin(project: Project, label: int) -> None:
+    project.run("unpin", label)
 
 
 def versions(project: Project, label: int) -> list[Training]:

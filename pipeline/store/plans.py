@@ -33,6 +33,8 @@ class Plan:
     priced_out: bool = False
     #: For each label, under the default strategy: the advice on stopping, and the audit's figures.
     outlook: Sequence[dict[str, Any]] = ()
+    #: A new point for the curve of estimated quality against spend.
+    progress: dict[str, Any] | None = None
 
 
 def publish(snapshot: Snapshot, plan: Plan) -> bool:
@@ -42,9 +44,7 @@ def publish(snapshot: Snapshot, plan: Plan) -> bool:
             "name": name,
             "wanted": entry.wanted,
             "hint": round(entry.hint, 3),
-            # As a string, because Lua's JSON would round a large number.
-            "price": str(snapshot.price(entry.question)),
-            "parts": int(snapshot.collection.layout.sizes[entry.question.example]),
+            **snapshot.collection.terms(entry.question, snapshot.spec.tariff).stored(),
         }
         return name, json.dumps(fields)
 
@@ -53,6 +53,7 @@ def publish(snapshot: Snapshot, plan: Plan) -> bool:
         "entries": [stored(entry) for entry in plan.entries],
         "presumed": [keys.question_name(Question(i, ALL, c)) for i, c in plan.presumed],
         "outlook": json.dumps(plan.outlook),
+        "progress": plan.progress and json.dumps(plan.progress),
     }
     return bool(snapshot.project.run("publish_plan", *since, json.dumps(vars(plan) | encoded)))
 
@@ -60,3 +61,8 @@ def publish(snapshot: Snapshot, plan: Plan) -> bool:
 def outlook(project: Project) -> list[dict[str, Any]]:
     """The newest plan's. It is empty before the first, and under the papers' strategies."""
     return list(json.loads(project.redis.get(project.key("outlook")) or "[]"))
+
+
+def progress(project: Project, start: int = 0) -> list[dict[str, Any]]:
+    """The curve's points, oldest first. A negative `start` counts from the end."""
+    return list(map(json.loads, project.redis.lrange(project.key("progress"), start, -1)))

@@ -30,17 +30,23 @@ def standing_answers(project: Project) -> Iterator[Entry]:
     return (event for page in _pages(project, "events", "events") for event in standing(*page))
 
 
-def ledger(project: Project) -> Iterator[Entry]:
-    return (entry for _, page in _pages(project, "ledger", "entries") for entry in page)
+def ledger(project: Project, after: int = 0, through: int | None = None) -> Iterator[Entry]:
+    """Entries are numbered from 1 without gaps."""
+    pages = _pages(project, "ledger", "entries", after, through)
+    return (entry for _, page in pages for entry in page)
 
 
-def spending(project: Project, points: int = 120) -> list[tuple[int, int]]:
-    """(milliseconds, total spent) at evenly spaced ledger entries, the last included."""
+def spending(project: Project, points: int = 120) -> list[Entry]:
+    """Evenly spaced ledger entries, the last included. Each has the totals so far."""
     count = int(project.redis.hget(project.key("state"), "entries") or 0)
     with project.redis.pipeline(transaction=False) as pipe:
         for number in np.linspace(1, count, min(points, count)).round().astype(int).tolist():
             pipe.xrange(project.key("ledger"), f"{number}-0", f"{number}-0")
-        return [(int(entry["time"]), int(entry["spent"])) for ((_, entry),) in pipe.execute()]
+        return [entry for ((_, entry),) in pipe.execute()]
+
+
+def newest_entries(project: Project, count: int) -> list[Entry]:
+    return [entry for _, entry in project.redis.xrevrange(project.key("ledger"), count=count)]
 
 
 def _range(project: Project, stream: str, after: int, through: int) -> list[Entry]:
@@ -48,7 +54,11 @@ def _range(project: Project, stream: str, after: int, through: int) -> list[Entr
     return [entry for _, entry in found]
 
 
-def _pages(project: Project, stream: str, counter: str) -> Iterator[tuple[int, list[Entry]]]:
-    """The stream as far as it goes at this call, each page with the position before it."""
-    end = int(project.redis.hget(project.key("state"), counter) or 0)
-    return ((n, _range(project, stream, n, min(n + PAGE, end))) for n in range(0, end, PAGE))
+def _pages(
+    project: Project, stream: str, counter: str, after: int = 0, through: int | None = None
+) -> Iterator[tuple[int, list[Entry]]]:
+    """Each page with the position before it. Without `through`, as far as it goes at this call."""
+    end = (
+        int(project.redis.hget(project.key("state"), counter) or 0) if through is None else through
+    )
+    return ((n, _range(project, stream, n, min(n + PAGE, end))) for n in range(after, end, PAGE))

@@ -10,17 +10,17 @@ import numpy as np
 
 from pipeline.arrays import NO, YES, Ints
 from pipeline.bags import Question
-from pipeline.crowd import prices
 from pipeline.crowd.ballots import Ballots
 from pipeline.crowd.evidence import weigh
 from pipeline.data.collection import Collection
 from pipeline.knowledge import Knowledge
 from pipeline.models.scores import Scores
+from pipeline.project import ProjectSpec
 from pipeline.store import crowd, keys, models, projects, revisions, verdicts
 from pipeline.store.connection import Project
 from pipeline.strategies import Situation
 
-COUNTERS = ("aggregated", "plans", "models", "budget", "spent")
+COUNTERS = ("aggregated", "plans", "models", "budget", "spent", "spec_version")
 AUDIT = ("answers", "audit_answers", "audit_begun")
 
 
@@ -29,6 +29,8 @@ class Snapshot:
     project: Project
     revision: str
     collection: Collection
+    #: With the labels that the collection has been fitted to.
+    spec: ProjectSpec
     #: The labels that were read: one column of `knowledge`, and one training, for each.
     labels: Sequence[int]
     knowledge: Knowledge
@@ -43,6 +45,10 @@ class Snapshot:
     crowd: int
     #: What is left of the budget, in millionths.
     unspent: int
+    spent: int
+    answers: int
+    #: Examples that were reported broken.
+    withheld: frozenset[int]
     #: The answers that the audit may still ask for.
     audit_room: int
     #: "stopped" or "resumed", for the labels of which the operator has said either.
@@ -59,14 +65,13 @@ class Snapshot:
 
     @cached_property
     def part_prices(self) -> Ints:
-        return projects.spec_of(self.project).tariff.of_parts(self.collection.lengths)
+        return self.spec.tariff.of_parts(self.collection.lengths)
 
     def price(self, question: Question) -> int:
-        return prices.price(question, self.part_prices, self.collection.layout, len(self.labels))
+        return self.collection.terms(question, self.spec.tariff).price(self.spec.tariff)
 
     def situation(self) -> Situation:
-        seed = projects.spec_of(self.project).seed
-        free = Situation(self.collection.bags, self.knowledge, self.scores(), seed)
+        free = Situation(self.collection.bags, self.knowledge, self.scores(), self.spec.seed)
         paid = replace(free, funds=self.unspent, part_prices=np.maximum(self.part_prices, 1.0))
         return paid if self.part_prices.any() else free
 
@@ -80,7 +85,8 @@ class Snapshot:
         """The record for a model trained on this snapshot."""
         counts = (int(np.sum(self.knowledge.examples[:, column] == v)) for v in (YES, NO))
         positives, negatives = counts
-        return models.Training(self.position, self.revision, positives, negatives, gap)
+        trained = models.Training(self.position, self.revision, positives, negatives, gap)
+        return replace(trained, answers=self.answers)
 
 
 def take(project: Project, label: int | None = None) -> Snapshot | None:
@@ -95,20 +101,27 @@ def take(project: Project, label: int | None = None) -> Snapshot | None:
         pipe.hmget(project.key("state"), [f"label:{each}" for each in labels])
         pipe.hmget(project.key("trained"), labels)
         pipe.llen(project.key("recent")).zcard(project.key("present"))
-        pipe.hkeys(project.key("verdicts", "all"))
+        pipe.hkeys(project.key("verdicts", "all")).smembers(project.key("withheld"))
         pipe.hgetall(project.key("verdicts", "audit")).hgetall(project.key("skills"))
         for each in labels:
             pipe.hgetall(project.key("verdicts", each))
-        state, said, trained, recent, present, checklists, audited, skills, *stored = pipe.execute()
+        state, said, trained, recent, present, checklists, withheld, *rest = pipe.execute()
+        audited, skills, *stored = rest
         revision, typical, *numbers = state
-        position, plans, published, budget, spent, *audit = (int(n or 0) for n in numbers)
+        position, plans, published, budget, spent, version, *audit = (int(n or 0) for n in numbers)
         ballots = replay.through(position) if replay else None
     if revision is None:
         return None
     collection = revisions.load(project, revision)
+    if label is None and len(labels) < len(collection.labels):
+        return take(project)  # A label was added, and fitted, since the first line.
+    spec = projects.spec_of(project, version).with_first(len(collection.labels))
+    labels = labels[: len(spec.labels)]
+    said, trained, stored = (each[: len(labels)] for each in (said, trained, stored))
     given = collection.given_parts[:, labels], collection.given_examples[:, labels]
     knowledge = replace(Knowledge.from_given(collection.layout, *given), quorum=spec.quorum)
     verdicts.fill(knowledge, stored, checklists)
+    _withhold(knowledge, broken := frozenset(map(int, withheld)))
     if ballots is not None:
         evidence = weigh(ballots, crowd.decode(typical, skills, ballots.workers), spec.overlap_rule)
         knowledge = knowledge.weighing(evidence, collection.view.twins)
@@ -117,6 +130,7 @@ def take(project: Project, label: int | None = None) -> Snapshot | None:
         project=project,
         revision=revision,
         collection=collection,
+        spec=spec,
         labels=labels,
         knowledge=knowledge,
         trainings=[models.Training.parse(text) for text in trained],
@@ -126,8 +140,17 @@ def take(project: Project, label: int | None = None) -> Snapshot | None:
         recent=recent,
         crowd=present,
         unspent=budget - spent,
+        spent=spent,
+        answers=answers,
+        withheld=broken,
         audit_room=max(int(bought + spec.audit_share * answers) - begun, 0),
         label_states={each: word for each, word in zip(labels, said, strict=True) if word},
         ballots=ballots,
         audit_pending=[keys.parse_question(n) for n, c in audited.items() if c == verdicts.PENDING],
     )
+
+
+def _withhold(knowledge: Knowledge, examples: frozenset[int]) -> None:
+    """Every strategy passes over what has been asked already."""
+    for example in examples:
+        knowledge.asked[knowledge.layout.parts_of(example)] = knowledge.asked_whole[example] = True

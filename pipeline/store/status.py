@@ -13,7 +13,10 @@ from pipeline.store.models import Training
 FAILURES = 3
 #: Enough to occupy many machines, and few enough that other projects get a turn.
 CHUNKS_AT_ONCE = 32
-HASHES = ("state", "changed", "trained", "label_answers", "attempts", "errors", "graph", "purposes")
+HASHES = (
+    *("state", "changed", "trained", "label_answers", "label_spent"),
+    *("attempts", "errors", "graph", "purposes"),
+)
 KILLED = "its process was killed, perhaps for lack of memory"
 
 
@@ -27,6 +30,9 @@ class WorkerStatus(NamedTuple):
     sensitivity: float | None
     specificity: float | None
     checked: int
+    #: With a task in hand, or waiting for one.
+    seconds: float
+    revoked: bool
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Status:
     changed: dict[str, str]
     trained: dict[str, str]
     label_answers: dict[str, str]
+    label_spent: dict[str, str]
     attempts: dict[str, str]
     errors: dict[str, str]
     graph: dict[str, str]
@@ -48,6 +55,8 @@ class Status:
     waiting: int
     open: int
     fresh_plan: int
+    on_shift: int
+    reports: int
 
     def count(self, field: str) -> int:
         return int(self.state.get(field, 0))
@@ -60,9 +69,9 @@ class Status:
         return Training.parse(self.trained.get(str(label)))
 
     def stale_labels(self) -> list[int]:
-        return [
-            int(n) for n, at in self.changed.items() if int(at) > self.training(int(n)).position
-        ]
+        trained = ((int(n), int(at), self.training(int(n))) for n, at in self.changed.items())
+        revision = self.state.get("collection")
+        return [n for n, at, t in trained if at > t.position and not t.is_pinned(revision)]
 
     def plan_is_stale(self) -> bool:
         planned = self.count("plan_events"), self.count("plan_models")
@@ -98,12 +107,15 @@ class Status:
     @property
     def models_current(self) -> bool:
         behind = self.count("aggregated") < self.count("events")
-        return not (behind or self.stale_labels() or self.plan_is_stale())
+        return not (behind or self.imports or self.stale_labels() or self.plan_is_stale())
 
     @property
     def finished(self) -> str | None:
         """Why the workers so far can give no more answers: "budget" or "complete"."""
         if self.count("spent") + self.count("price") > self.count("budget"):
+            return "budget"
+        no_shift = self.count("panel_only") and self.count("least_shift") > self.remaining
+        if no_shift and not self.on_shift:
             return "budget"
         busy = self.queued or self.leases or self.waiting or self.imports
         planned = self.count("plan_events") == self.count("events")
@@ -127,6 +139,7 @@ def read(project: Project) -> Status:
         pipe.llen(project.key("queue")).zcard(project.key("leases")).scard(project.key("aside"))
         pipe.llen(project.key("imports")).hlen(project.key("workers")).zcard(project.key("present"))
         pipe.scard(project.key("waiting")).zcard(project.key("open")).exists(project.key("fresh"))
+        pipe.zcard(project.key("on_shift")).hlen(project.key("reports"))
         return Status(*pipe.execute())
 
 
@@ -145,7 +158,8 @@ def workers(project: Project) -> list[WorkerStatus]:
         )
         work = record["answers"], record["skips"], int(earned.get(name, 0))
         standing = record.get("standing", "active")
-        return WorkerStatus(name, *work, standing, sensitivity, specificity, checked)
+        rest = checked, record.get("busy", 0) / 1000, record.get("revoked", False)
+        return WorkerStatus(name, *work, standing, sensitivity, specificity, *rest)
 
     found = map(status, records)
     return sorted(found, key=lambda worker: (-worker.answers, worker.name))

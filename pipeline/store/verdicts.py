@@ -7,14 +7,10 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from pipeline.arrays import NO, UNKNOWN, YES
-from pipeline.bags import Question
 from pipeline.crowd.majority import Tally
 from pipeline.knowledge import Knowledge
-from pipeline.store import keys
 from pipeline.store.connection import Project
 
-#: A lease may look through all of a project's gold.
-MAX_GOLD = 1000
 #: Beginning a question writes this code (desk.lua). Aggregation writes the others.
 PENDING, PRESUMED = "pending", "presumed"
 #: A key part follows its "yes" after a colon.
@@ -79,7 +75,8 @@ def fill(
     for column, codes in enumerate(stored):
         _fill_parts(knowledge, column, {int(f): code for f, code in codes.items() if f[0] != "e"})
         for field, code in codes.items():
-            if field[0] == "e" and given[int(field[1:]), column] == UNKNOWN:
+            ruled = code in RULING_CODES.values()
+            if field[0] == "e" and (ruled or given[int(field[1:]), column] == UNKNOWN):
                 _fill_whole(knowledge, int(field[1:]), column, code)
 
 
@@ -105,24 +102,3 @@ def _fill_whole(knowledge: Knowledge, example: int, column: int, code: str) -> N
         knowledge.given_whole[example, column] = VERDICT_OF[word]
     if key and knowledge.parts[part := knowledge.layout.starts[example] + int(key), column] != NO:
         knowledge.parts[part, column] = YES
-
-
-def set_aside(project: Project) -> list[str]:
-    return sorted(project.redis.smembers(project.key("aside")), key=keys.parse_question)
-
-
-def rule(project: Project, question: str, answer: str) -> None:
-    project.run("rule", "aside", json.dumps([(question, answer, "")]), MAX_GOLD)
-
-
-def add_gold(project: Project, gold: Mapping[Question, tuple[str, int]]) -> None:
-    """Each question's answer and price. The answer is also its verdict."""
-    rulings = [(keys.question_name(q), answer, str(price)) for q, (answer, price) in gold.items()]
-    project.run("rule", "gold", json.dumps(rulings), MAX_GOLD)
-
-
-def gold(project: Project) -> list[tuple[Question, str]]:
-    """The operator's, with their answers."""
-    lists = {answer: project.key("gold", f"operator:{answer}") for answer in ("yes", "no")}
-    names = ((n, answer) for answer, key in lists.items() for n in project.redis.lrange(key, 0, -1))
-    return sorted((keys.parse_question(name), answer) for name, answer in names)

@@ -1,7 +1,6 @@
 """When more answers for a label would buy little."""
 
 import math
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,7 +25,7 @@ class Advice(NamedTuple):
 
 def advise(situation: Situation, limit: float) -> list[Advice]:
     """For each label, whatever is left of the budget."""
-    unlimited, evidence = replace(situation, funds=math.inf), situation.knowledge.evidence
+    unlimited, evidence = situation.changed(funds=math.inf), situation.knowledge.evidence
     answers = np.bincount(evidence.label, evidence.answers, len(situation.scores))
     found = []
     for label, count in enumerate(answers.tolist()):

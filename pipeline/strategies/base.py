@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -47,6 +47,12 @@ class Situation:
     def beliefs(self) -> Beliefs:
         """Where the scores are the default strategy's."""
         return Beliefs(self.knowledge, self.scores)
+
+    def changed(self, **fields: Any) -> "Situation":
+        """With other funds or resting labels, and the same beliefs, which are dear to work out."""
+        other = replace(self, **fields)
+        vars(other)["beliefs"] = self.beliefs
+        return other
 
     def rng(self) -> np.random.Generator:
         """The same situation gives the same draws; each question asked gives new ones."""

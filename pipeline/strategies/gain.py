@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas
 
-from pipeline.arrays import UNKNOWN, Ints
+from pipeline.arrays import UNKNOWN, YES, Ints
 from pipeline.bags import Question
 from pipeline.strategies.base import Learner, Situation, Strategy
 
@@ -27,7 +27,12 @@ SURE = 0.995
 #: A label is off the ground once this many of its parts are known.
 FOUND = 5
 #: Of an even share of the questions, a label is due this much until then, and this much after.
-SEARCH_SHARE, LEAST_SHARE = 1, 0.8
+SEARCH_SHARE, LEAST_SHARE = 1, 0.5
+#: How steeply it is favoured as it falls behind that.
+SEARCH_POWER, LEAST_POWER = 12, 4
+#: A label is lost if this many questions have brought fewer "yes" verdicts, and fewer parts with
+#: any weight for it, than these. Its questions that have no more than this chance are then random.
+LOST_QUESTIONS, LOST_VERDICTS, LOST_LEADS, LONG_SHOT = 30, 2, 10, 0.15
 
 
 class Offer(NamedTuple):
@@ -57,7 +62,8 @@ class ExpectedGain(Strategy):
         doubt = situation.scores[label].doubt
         focus = np.empty(0, dtype=int) if doubt is None else doubt.parts
         streams = market.learning(), market.direct(np.setdiff1d(market.buyable, focus))
-        return heapq.merge(*streams, key=lambda offer: -offer.worth)
+        merged = heapq.merge(*streams, key=lambda offer: -offer.worth)
+        return market.exploring(merged) if _is_lost(situation, label) else merged
 
 
 class Market:
@@ -141,6 +147,18 @@ class Market:
             holders[cells.row[cells.col == best]] = True
             effect[holders[cells.row]] *= 1 - chance[best]
 
+    def exploring(self, offers: Iterator[Offer]) -> Iterator[Offer]:
+        """With random parts for the long shots: models that found nothing look in one place."""
+        new, seen = self.situation.knowledge.askable[:, self.label], set[int]()
+        lots = self.situation.rng().spawn(self.label + 1)[-1]
+        drawn = iter(lots.permutation(self.buyable[new[self.buyable]]))
+        for offer in offers:
+            part = offer.question.part
+            if part in seen or (new[part] and self.chance[part] <= LONG_SHOT):
+                part = int(next(each for each in drawn if each not in seen))
+            seen.add(part)
+            yield offer._replace(question=self.offer(part, 0).question)
+
     def offer(self, part: int, gain: float) -> Offer:
         question = Question(int(self.layout.owner[part]), int(part), self.label)
         return Offer(self.weight * gain / self.situation.prices[part], float(gain), question)
@@ -160,6 +178,15 @@ def is_found(situation: Situation, label: int) -> bool:
     return bool(np.count_nonzero(said_yes & (situation.beliefs.parts[label] > 0.5)) >= FOUND)
 
 
+def _is_lost(situation: Situation, label: int) -> bool:
+    knowledge = situation.knowledge
+    return bool(
+        np.count_nonzero(knowledge.asked[:, label]) >= LOST_QUESTIONS
+        and np.count_nonzero(knowledge.parts[:, label] == YES) < LOST_VERDICTS
+        and np.count_nonzero(knowledge.weights(label) > 0) < LOST_LEADS
+    )
+
+
 def _neglect(situation: Situation, label: int) -> float:
     """A factor that keeps a label from starving. It falls to 1 as the label gets its share.
 
@@ -167,9 +194,10 @@ def _neglect(situation: Situation, label: int) -> float:
     positives are overestimated counts for less, so it would never get the answers that show this.
     """
     asked = situation.knowledge.asked
-    share = LEAST_SHARE if is_found(situation, label) else SEARCH_SHARE
+    found = is_found(situation, label)
+    share, power = (LEAST_SHARE, LEAST_POWER) if found else (SEARCH_SHARE, SEARCH_POWER)
     due = share * np.count_nonzero(asked) / asked.shape[1]
-    return float(max(1, (due + 10) / (np.count_nonzero(asked[:, label]) + 10)) ** 4)
+    return float(max(1, (due + 10) / (np.count_nonzero(asked[:, label]) + 10)) ** power)
 
 
 def _parts_in_turn(offers: Iterator[Offer], count: int) -> Iterator[Offer]:

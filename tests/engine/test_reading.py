@@ -8,28 +8,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.data.examples import ExampleBuilder
-from pipeline.data.readers import read_records
-from pipeline.data.records import Notes
 from pipeline.data.splitters import split_text
 from pipeline.errors import InputError
 from pipeline.project import ProjectSpec
-from tests.support import SPEC
+from tests.support import SPEC, read
 
 LABELLED = ProjectSpec(**{**SPEC, "labels": [{"name": "Price"}, {"name": "Food"}]})
 CLEAN = 'id,text\n007,"Café, très bon. Cheap; really."\nb,"Two\nlines, one ""quote""."\n'
 EXPECTED = {"007": ["Café, très bon.", "Cheap; really."], "b": ['Two\nlines, one "quote".']}
 
 
-def build(content, filename, notes=None, split="sentence", encoding=None):
-    notes = notes or Notes()
-    content = content.encode() if isinstance(content, str) else content
-    records = read_records(content, filename, encoding, notes)
-    return list(ExampleBuilder(LABELLED, split, notes).build(records, {}))
+def build(content, filename, **options):
+    return read(content, filename, LABELLED, **options).examples
 
 
 def texts(*args, **options):
-    return {e.id: [part["text"] for part in e.contents] for e in build(*args, **options)}
+    return {
+        e.id: [json.loads(part)["text"] for part in e.contents] for e in build(*args, **options)
+    }
 
 
 def separated(separator):
@@ -93,7 +89,7 @@ def test_any_text_survives_a_table(cells):
         ("a.csv", "id,text\n1,one, two\n", "line 2 has more cells"),
         ("a.csv", "A title\nid,review\n1,x\n", "no column called 'text'.*id, review"),
         ("a.csv", "text\nx\n", "no column called 'id'"),
-        ("a.csv", "id,text,Text\n1,x,y\n", "two columns are called 'text'"),
+        ("a.csv", "id,text,Text\n1,x,y\n", "Two columns are called 'text'"),
         ("a.csv", "id,text\n,x\n", "line 2: id"),
         ("a.csv", "id,text\n1,x\n1,y\n", "line 3: the id '1' is already in line 2"),
         ("a.csv", "id,text\n", "no examples"),
@@ -103,7 +99,11 @@ def test_any_text_survives_a_table(cells):
         ("a.jsonl", '{"id": "a", "text": "\\ud800"}', "line 1 is not valid JSON"),
         ("a.jsonl", '{"id": ' + "[" * 100_000, "line 1 is not valid JSON"),
         ("a.jsonl", '"text"', "line 1: expected a JSON object"),
-        ("a.jsonl", '{"id": "a", "body": "x"}', "line 1: an example needs `text` or `parts`"),
+        (
+            "a.jsonl",
+            '{"id": "a", "body": "x"}',
+            "line 1: an example needs `text`, `file` or `parts`",
+        ),
         ("a.jsonl", '{"id": "a", "parts": [{"features": [NaN]}]}', r"line 1: parts\[0\].*finite"),
         (
             "a.jsonl",
@@ -115,7 +115,7 @@ def test_any_text_survives_a_table(cells):
         (
             "a.jsonl",
             '{"id": "a", "file": "a.jpg", "parts": [{"box": [0, 0, 1, 1]}]}',
-            "media files",
+            "no file 'a.jpg'",
         ),
         (
             "a.jsonl",
@@ -133,9 +133,9 @@ def test_a_bad_file_is_named_with_its_cause(filename, content, message):
 
 
 def test_whatever_is_left_out_is_reported():
-    notes = Notes()
-    assert len(build("id,text,stars\n1,Fine.,5\n2, ,1\n3,,2\n1,Fine.,5\n", "a.csv", notes)) == 1
-    assert notes.lines() == [
+    batch = read("id,text,stars\n1,Fine.,5\n2, ,1\n3,,2\n1,Fine.,5\n", "a.csv", LABELLED)
+    assert len(batch.examples) == 1
+    assert batch.notes.lines() == [
         "Columns that were not used: stars.",
         "Empty examples left out: 2 (first at line 3).",
         "Repeated examples left out: 1 (first at line 5).",

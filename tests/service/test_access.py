@@ -1,26 +1,130 @@
+import re
+from types import SimpleNamespace
+
 import pytest
+from werkzeug.datastructures import Authorization
 
 from api.app import create_app
+from api.dashboard import TABS
+from api.openapi import description
+from api.routes import ROUTES
 from pipeline.errors import InputError
-from pipeline.store import keys
+from pipeline.store import keys, rates
+from tests.media import image
 from tests.support import SPEC, TOKEN, Api, money, plain
 
 
+def addresses(project, audience, task="x"):
+    """Each route for this audience, with every choice in its path."""
+    known = {"project_id": project.id, "task_id": task, "job_id": f"{project.id}-1"}
+    for path, methods in description()["paths"].items():
+        for method, operation in methods.items():
+            if operation["security"] == [{audience: []}]:
+                yield method.upper(), re.sub(r"{(\w+)}", lambda m: known.get(m[1], "0"), path)
+
+
+def test_every_route_is_declared_with_its_audience(operator):
+    under_api = {r.endpoint for r in operator.app.url_map.iter_rules() if r.rule.startswith("/api")}
+    assert under_api == set(ROUTES)
+    assert {r.path for r in ROUTES.values() if not r.audience} == {
+        "/join",
+        "/shifts",
+        "/openapi.json",
+    }
+
+
 def test_every_operator_route_refuses_workers_and_strangers(operator):
-    project = operator.running(plain(1))
-    urls = operator.app.url_map.bind("")
-    known = {"project_id": project.id, "name": "labels"}
-    actions = {"control": "pause", "judge_worker": "ban", "control_label": "stop"}
-    every = operator.app.url_map.iter_rules()
-    rules = [r for r in every if r.rule.startswith("/api/") and "worker_api" not in r.endpoint]
-    assert len(rules) > 16
-    for token in ("", "wrong", "é", project.join("w").token, project.invite):
-        for rule in rules:
-            method = "POST" if "POST" in rule.methods else "GET"
-            known["action"] = actions.get(rule.endpoint.partition(".")[2])
-            url = urls.build(rule.endpoint, {a: known.get(a, "x") for a in rule.arguments}, method)
-            reply = Api(operator.app, token).send(method, url.removeprefix("/api/v1"), json={})
-            assert (reply.status_code, list(reply.json)) == (401, ["error"]), url
+    project, other = operator.running(plain(1)), operator.running(plain(1))
+    routes = list(addresses(project, "operator"))
+    assert len(routes) > 50
+    for token in ("", "é", project.join("w").token, other.join("w").token, project.invite):
+        for method, path in routes:
+            reply = Api(operator.app, token).send(method, path, json={})
+            assert (reply.status_code, list(reply.json)) == (401, ["error"]), path
+        assert (
+            operator.app.test_client()
+            .get("/metrics", auth=Authorization("bearer", token=token))
+            .status_code
+            == 401
+        )
+    assert all(operator.send(*route, json={}).status_code != 401 for route in routes)
+
+
+def test_every_page_shows_a_stranger_only_the_sign_in_form(operator):
+    project = operator.running(plain(1), name="Hidden")
+    for path in ("/", "/new", *(f"/projects/{project.id}/{tab}" for tab in TABS)):
+        page = operator.app.test_client().get(path)
+        assert ("Sign in" in page.text, "Hidden" in page.text) == (True, False)
+        assert "default-src 'self'" in page.headers["Content-Security-Policy"]
+
+
+def test_a_task_and_its_media_are_its_workers_alone(operator):
+    project, other = operator.create(), operator.running(plain(2))
+    project.upload(image(), "a.png", tiles=2)
+    project.post("start")
+    project.catch_up()
+    task = (ada := project.join("ada")).take()
+    own = task["image"].removeprefix("/api/v1")
+    assert ada.send("GET", own).mimetype == "image/jpeg"
+    assert (
+        ada.send("GET", own.replace(f"/{task['part']}/", f"/{(task['part'] + 1) % 4}/")).status_code
+        == 404
+    )
+    routes = [
+        ("GET", own),
+        *(r for r in addresses(project, "worker", task["id"]) if "next" not in r[1]),
+    ]
+    for who, code in [
+        (project.join("bo"), 404),
+        (other.join("ada"), 404),
+        (operator, 401),
+        (Api(operator.app), 401),
+    ]:
+        assert {who.send(*route, json={"answer": "yes"}).status_code for route in routes} == {code}
+    assert money(project)[0] == money(other)[0] == 0
+
+
+def test_an_invite_and_a_token_can_be_revoked(operator):
+    project = operator.running(plain(3))
+    ada, bo = project.join("ada"), project.join("bo")
+    ada.answer(ada.take(), "yes")
+    renewed = [project.post("invite", invite=project.invite)["invite"] for _ in range(2)]
+    assert renewed[0] == renewed[1] != project.invite
+    joining = {"worker": "ada", "secret": "s3cret"}
+    assert operator.refusal("/join", invite=project.invite, **joining)[0] == 404
+    project.post("workers/revoke", worker="ada")
+    assert (
+        ada.refusal("/tasks/next")[0]
+        == operator.refusal("/join", invite=renewed[0], **joining)[0]
+        == 401
+    )
+    assert money(project) == (1, "0.01", "0.00")
+    assert bo.take()
+
+
+def test_joins_and_wrong_sign_ins_are_limited_by_address(operator, monkeypatch):
+    monkeypatch.setattr(rates, "time", SimpleNamespace(time=lambda: 0))
+    operator.store.settings.joins_per_minute = 2
+    body, browser = (
+        {"invite": operator.create().invite, "worker": "w", "secret": "s"},
+        operator.app.test_client(),
+    )
+    assert [operator.send("POST", "/join", json=body).status_code for _ in range(3)] == [
+        200,
+        200,
+        429,
+    ]
+    assert (
+        operator.send(
+            "POST", "/join", json=body, environ_base={"REMOTE_ADDR": "127.0.0.2"}
+        ).status_code
+        == 200
+    )
+    tries = [
+        browser.post("/sign-in", headers={"Authorization": f"Bearer {token}"})
+        for token in ["no"] * 10 + [TOKEN]
+    ]
+    assert [reply.status_code for reply in tries] == [401] * 10 + [429]
 
 
 def test_worker_routes_need_a_workers_token(operator):
@@ -43,17 +147,6 @@ def test_joining_needs_the_invite(operator):
     assert Api(operator.app).send("POST", "/join", json=body).status_code == 404
 
 
-def test_a_task_is_its_workers_alone(operator):
-    project, other_project = operator.running(plain(2)), operator.running(plain(2))
-    task = project.join("ada").take()
-    for other in (project.join("bo"), other_project.join("ada")):
-        other.take()
-        for action in ("answer", "undo"):
-            reply = other.send("POST", f"/tasks/{task['id']}/{action}", json={"answer": "yes"})
-            assert reply.status_code == 404
-    assert money(project)[0] == money(other_project)[0] == 0
-
-
 def test_no_token_or_secret_is_stored(operator):
     worker = operator.running(plain(1)).join("ada", secret="a-very-own-secret")
     redis = operator.store.binary
@@ -72,7 +165,7 @@ def test_a_session_reads_but_changes_nothing_without_its_csrf_token(operator):
     project, browser = operator.running(plain(1)), operator.app.test_client()
     page, pause = f"/projects/{project.id}", f"/api/v1/projects/{project.id}/pause"
     assert project.invite not in browser.get(page).text
-    assert browser.get(f"{page}/live").status_code == 401
+    assert browser.get(page, headers={"X-Refresh": "1"}).status_code == 401
     assert browser.post("/sign-in", headers={"Authorization": "Bearer no"}).status_code == 401
     browser.post("/sign-in", headers={"Authorization": f"Bearer {TOKEN}"})
     assert project.invite in browser.get(page).text
@@ -80,7 +173,7 @@ def test_a_session_reads_but_changes_nothing_without_its_csrf_token(operator):
     with browser.session_transaction() as session:
         proof = {"X-CSRF-Token": session["csrf"]}
     assert browser.post(pause, headers=proof).json["status"] == "paused"
-    browser.post("/sign-out")
+    browser.post("/sign-out", headers=proof)
     assert project.invite not in browser.get(page).text
 
 
@@ -95,6 +188,7 @@ def test_a_session_reads_but_changes_nothing_without_its_csrf_token(operator):
         ({"labels": [{"name": "A"}, {"name": " a"}]}, "named twice"),
         ({"labels": [{"name": "a\nb"}]}, "labels[0].name"),
         ({"strategy": "magic"}, "random-examples"),
+        ({"labels": [{"name": str(n)} for n in range(1001)]}, "at most 1000"),
         ({"overlap": 0}, "overlap"),
         ({"overlap": True}, "overlap"),
         ({"overlop": 3}, "overlop"),

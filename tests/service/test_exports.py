@@ -1,14 +1,47 @@
+import io
+import json
+
 import pytest
+from pyarrow import parquet
 
 from tests.support import plain
 
 
 def test_labels_has_a_row_for_every_pair_before_any_answer(operator):
     exported = operator.running(plain(2), labels=[{"name": "a"}, {"name": "b"}]).export("labels")
-    assert list(exported[0]) == ["example", "label", "probability", "value", "source"]
+    assert list(exported[0])[:5] == ["example", "label", "probability", "value", "source"]
     assert [tuple(row.values()) for row in exported] == [
-        (example, label, "0.250000", "0", "model") for example in ("x0", "x1") for label in "ab"
+        (example, label, "0.250000", "0", "model", "", "")
+        for example in ("x0", "x1")
+        for label in "ab"
     ]
+
+
+def test_every_format_has_the_same_labels_and_evidence(operator):
+    project = operator.running(
+        [{"id": "007", "parts": ["No.", "It is here."]}, {"id": "b", "text": "No."}]
+    )
+    project.work([project.join("w")], lambda task: "yes" if "here" in task["text"] else "no")
+    expected = [
+        ("007", "a", 1.0, 1, "crowd", 1, "It is here."),
+        ("b", "a", 0.0, 0, "crowd", None, None),
+    ]
+    table = parquet.read_table(io.BytesIO(project.file("export/labels.parquet"))).to_pylist()
+    assert [tuple(row.values()) for row in table] == expected
+    assert [(row["evidence_part"], row["evidence"]) for row in project.export("labels")] == [
+        ("1", "It is here."),
+        ("", ""),
+    ]
+    first, second = map(json.loads, project.file("export/labels.jsonl").splitlines())
+    assert (first["id"], first["labels"], second["labels"]) == ("007", ["a"], [])
+    assert first["details"][0]["evidence"] == {"part": 1, "text": "It is here."}
+    task = json.loads(project.file("export/labels.json"))[0]
+    choices, span = (result["value"] for result in task["predictions"][0]["result"])
+    assert (choices, task["data"]["text"][span["start"] : span["end"]]) == (
+        {"choices": ["a"]},
+        "It is here.",
+    )
+    assert b'<Choice value="a"' in project.file("export/label-studio.xml")
 
 
 def test_answers_names_each_question_as_crowd_kit_reads_it(operator):

@@ -47,20 +47,47 @@ def test_many_answers_queue_one_celery_message(operator):
     assert operator.store.redis.llen("partwise:celery:aggregate") == 1
 
 
-def test_versions_rise_and_old_ones_are_pruned(operator):
-    project = operator.running(plain(20))
-    answer_some(project, 9)
+def test_versions_rise_and_old_ones_thin_out(operator):
+    project = operator.running(plain(40))
+    answer_some(project, 20)
     kept = models.versions(project.handle, 0)
-    assert [training.version for training in kept] == [4, 5, 6, 7, 8]
+    assert [training.version for training in kept][-5:] == [15, 16, 17, 18, 19]
     assert [t.position for t in kept] == sorted({t.position for t in kept})
-    assert len(list(operator.store.blobs.folder.rglob("scores.npz"))) == 5
+    assert 5 < len(list(operator.store.blobs.folder.rglob("scores.npz"))) == len(kept) <= 13
     label = project.get()["labels"][0]
     assert [label[k] for k in ("model_version", "answers", "positives", "negatives")] == [
-        8,
-        9,
-        5,
-        4,
+        19,
+        20,
+        10,
+        10,
     ]
+
+
+def test_a_rollback_is_a_new_version_that_stays_until_it_is_unpinned(operator):
+    project = operator.running(plain(30))
+    answer_some(project, 3)
+    then = {row["example"]: row["probability"] for row in project.export("labels")}
+    answer_some(project, 3)
+    for _ in range(2):
+        project.post("models/rollback", label="a", version=2)
+    answer_some(project, 2)
+    label, modelled = (
+        project.get()["labels"][0],
+        [r for r in project.export("labels") if r["source"] == "model"],
+    )
+    assert (label["model_version"], label["pinned"], project.get()["models_current"]) == (
+        6,
+        2,
+        True,
+    )
+    assert [row["probability"] for row in modelled] == [then[row["example"]] for row in modelled]
+    project.post("models/unpin", label="a")
+    project.catch_up()
+    assert (
+        project.get("models")["labels"][0]["versions"][0].items()
+        >= {"version": 7, "answers": 8}.items()
+    )
+    assert project.refusal("models/rollback", label="a", version=99)[0] == 404
 
 
 def test_a_slow_old_training_never_replaces_a_newer_model(operator):

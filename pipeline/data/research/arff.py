@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from pipeline.arrays import Floats
-from pipeline.data.readers import decode
+from pipeline.data.formats.base import decode
 from pipeline.data.records import Notes
 from pipeline.data.research.dataset import Dataset
 from pipeline.errors import InputError

@@ -17,13 +17,15 @@ from pipeline.bags import Layout
 from pipeline.data import features, growth
 from pipeline.data.embedding import Embedder
 from pipeline.data.examples import ExampleBuilder
-from pipeline.data.readers import READERS, read_records
+from pipeline.data.formats.base import Reading
+from pipeline.data.media.intake import Intake
+from pipeline.data.readers import READERS, Upload
 from pipeline.data.records import Notes
 from pipeline.data.research.arff import read_arff
 from pipeline.data.research.dataset import Dataset
 from pipeline.data.research.matrices import read_birdsong, read_mat, read_npz
 from pipeline.errors import InputError
-from pipeline.project import FeatureKind, Label, ProjectSpec
+from pipeline.project import FeatureKind, ImportOptions, Label, ProjectSpec
 from pipeline.settings import Settings
 from pipeline.validation import fold
 
@@ -39,7 +41,7 @@ def load(
 ) -> Dataset:
     """Several files, such as a training and a test half, are joined."""
     try:
-        if all(path.suffix.lower() in READERS for path in paths):
+        if all(path.suffix.lower() in (*READERS, ".zip") for path in paths):
             dataset = _read_examples(paths, settings, kind)
         else:
             dataset = _join([_read_table(path) for path in paths])
@@ -72,29 +74,33 @@ def _join(sets: list[Dataset]) -> Dataset:
 
 
 def _read_examples(paths: Sequence[Path], settings: Settings, kind: FeatureKind | None) -> Dataset:
-    notes = Notes()
-    records = [r for p in paths for r in read_records(p.read_bytes(), p.name, None, notes)]
+    uploads = [
+        Upload(path.read_bytes(), Reading(ImportOptions(filename=path.name))) for path in paths
+    ]
+    records = [record for upload in uploads for record in upload.records()]
     items = (item for _, record in records for item in (record, *(record.parts or ())))
     names = {fold(name): name for item in items for name in item.labels or ()}
     if not names:
         raise InputError("it has no `labels`, and an experiment needs them as its oracle.")
     labels, free = [Label(name=name) for name in sorted(names.values())], Decimal(0)
     spec = ProjectSpec(name="experiment", labels=labels, budget=free, pay_per_answer=free)
-    examples = list(ExampleBuilder(spec, spec.split, notes).build(records, {}))
+    examples = list(
+        ExampleBuilder(spec, spec.splitter, Notes(), Intake(uploads[0].folder)).build(records, {})
+    )
     for example in examples:
         if UNKNOWN in example.given and UNKNOWN in example.given_parts:
             raise InputError(f"{example.where}: the example, or each of its parts, needs `labels`.")
-    kind = kind or (settings.text_features if examples[0].features is None else "given")
-    growth.check_features(None, examples, kind)
+    kind = kind or growth.usual_kind(examples[0], settings.text_features)
+    growth.check_features(examples, kind, None)
     model, embed = settings.embedding_model, Memory(settings.cache_dir, verbose=0).cache(_embed)
-    viewed = [] if kind == "given" else labels
-    collection = growth.grow(None, examples, kind, model, partial(embed, model), viewed)
+    recipe = growth.Recipe(kind, model, partial(embed, model), labels, False, spec.splitter)
+    collection = growth.grow(None, examples, recipe)
     layout, parts = collection.layout, collection.given_parts
     truth = layout.any(parts == YES) | (collection.given_examples == YES)
     single = layout.n_parts == layout.n_examples
     part_truth = truth if single else None if UNKNOWN in parts else parts == YES
     scaled, raw = collection.bags.parts, collection.arrays.get("raw")
-    view = collection.view if viewed else None
+    view = growth.grow(collection, [], replace(recipe, viewed=True)).view if raw is None else None
     return Dataset(spec.label_names, layout, scaled, truth, part_truth, raw, view)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import io, sparse
 
-from pipeline.data.readers import decode
+from pipeline.data.formats.base import decode
 from pipeline.data.records import Notes
 from pipeline.data.research.dataset import Dataset, by_example
 from pipeline.errors import InputError

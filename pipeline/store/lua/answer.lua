@@ -1,6 +1,10 @@
 -- Record and pay one answer, and lease the next task.
--- ARGV: token digest, task number, the answer in the form that crowd/answers.py gives it
--- uses: leases gold desk
+-- ARGV: token digest, task number, the answer in the form that crowd/answers.py gives it; and with
+--   a skip, what is wrong with the example, if the worker reports it
+-- uses: money leases gold desk
+
+-- Past this many, one worker's reports no longer withhold examples from the others.
+local MAX_WITHHELD = 20
 
 local id, answer = tonumber(ARGV[2]), ARGV[3]
 local task = own_task(id)
@@ -19,6 +23,8 @@ if not task.awaited then
     return reply({accepted = true, feedback = feedback})
   end
   return reply({accepted = false, reason = 'You already answered this task. Undo it to change.'})
+elseif shift and (shift.outcome or task.shift ~= shift.number) then
+  return reply({accepted = false, reason = 'The shift that this task was part of has ended.'})
 elseif stopped(worker) and not (worker.standing == 'careless' and worker.held == id) then
   -- Screening can stop a worker at any moment, so the task in their hands is still paid.
   return reply({accepted = false, reason = 'This project has no more work for you.'})
@@ -29,10 +35,12 @@ local function skipped(value) return value == 'skip' and 1 or 0 end
 local function voted(value) return (value and value ~= 'skip') and 1 or 0 end
 local votes, skips = voted(answer) - voted(task.answer), skipped(answer) - skipped(task.answer)
 
-if votes > 0 and not task.reserves and not affordable(task.price) then
+if votes > 0 and (shift or not task.reserves) and not affordable(task.price) then
   return reply({
     accepted = false, reason = 'This task expired, and the budget no longer covers it.',
   })
+elseif votes < 0 and task.entry <= number('paid_through') then
+  return reply({accepted = false, reason = 'This answer has been paid out, so it cannot be skipped.'})
 end
 
 local freed = end_lease(id, task)
@@ -40,20 +48,32 @@ task.awaited, task.answer = nil, answer
 emit('answer', 'task', id, 'question', task.question, 'worker', name, 'answer', answer,
   'pay', voted(answer) * task.price, 'purpose', task.purpose, 'hint', question.hint or 0)
 task.event = number('events')
-save(K.tasks, id, task)
 redis.call('HSET', K.had, had_field(task.question, name), id)
 adjust_for(task, {taken = votes - freed, answers = votes, skips = skips})
 bump('skips', skips)
 if votes ~= 0 then
   local amount = votes > 0 and task.price or 0 - task.price
   bump('answers', votes)
-  bump('spent', amount)
   bump('refunds', votes < 0 and 1 or 0)
   redis.call('HINCRBY', K.label_answers, label_of(task.question), votes)
-  redis.call('HINCRBY', K.purposes, task.purpose, amount)
-  redis.call('HINCRBY', K.earned, name, amount)
-  redis.call('XADD', K.ledger, bump('entries') .. '-0', 'type', 'answer', 'time', now,
-    'worker', name, 'task', id, 'purpose', task.purpose, 'amount', amount, 'spent', state('spent'))
+  redis.call('HINCRBY', K.label_spent, label_of(task.question), amount)
+  task.entry = pay('answer', task.purpose, name, amount, 'task', id, 'votes', votes)
+  if shift then
+    bump('reserved', 0 - amount)
+    shift.held, shift.left = shift.held - amount, shift.left - amount
+    shift.bonus, shift.answers = shift.bonus + amount, shift.answers + votes
+  end
+end
+save(K.tasks, id, task)
+if ARGV[4] then
+  local example = example_of(task.question)
+  local report = load(K.reports, example) or {question = task.question, count = 0}
+  report.worker, report.note, report.count, report.time = name, ARGV[4], report.count + 1, now
+  save(K.reports, example, report)
+  worker.reports = (worker.reports or 0) + 1
+  if worker.reports <= MAX_WITHHELD then
+    redis.call('SADD', K.withheld, example)
+  end
 end
 worker.last, worker.answers, worker.skips = id, worker.answers + votes, worker.skips + skips
 if feedback then

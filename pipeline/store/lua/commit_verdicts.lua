@@ -21,7 +21,7 @@ for worker, skill in pairs(batch.skills or {}) do
   redis.call('HSET', K.skills, worker, skill)
 end
 if batch.crowd then
-  redis.call('HSET', K.state, 'crowd', batch.crowd)
+  put('crowd', batch.crowd)
 end
 for answer, questions in pairs(batch.gold or {}) do
   redis.call('DEL', K.gold .. ':promoted:' .. answer)
@@ -29,5 +29,5 @@ for answer, questions in pairs(batch.gold or {}) do
     redis.call('RPUSH', K.gold .. ':promoted:' .. answer, unpack(questions))
   end
 end
-redis.call('HSET', K.state, 'aggregated', ARGV[2])
+put('aggregated', ARGV[2])
 return 'true'

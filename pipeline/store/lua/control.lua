@@ -1,4 +1,4 @@
--- Start or pause a project, set its budget or its audit's size, or stop or resume a label.
+-- Start, pause or archive a project, set its budget or its audit's size, or stop or resume a label.
 -- ARGV: "status", "budget", "audit_answers" or "label:<number>"; the new value
 
 local field, value = ARGV[1], ARGV[2]
@@ -11,7 +11,7 @@ elseif value == 'running' and number('gold') < number('qualification') then
     .. ' gold questions, and the project has ' .. number('gold') .. '. Add gold first.')
 end
 if state(field) ~= value then
-  redis.call('HSET', K.state, field, value)
+  put(field, value)
   emit(field, 'value', value)
 end
 -- Workers who were told that they had finished may ask again.

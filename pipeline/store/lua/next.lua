@@ -1,5 +1,5 @@
 -- The task that the worker holds, or a new lease.
 -- ARGV: token digest
--- uses: leases gold desk
+-- uses: money leases gold desk
 
 return reply({})

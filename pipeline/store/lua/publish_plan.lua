@@ -1,7 +1,7 @@
 -- Replace the queue, unless another plan was published since this one's snapshot.
 -- ARGV: from the snapshot, the plan count, the length of `recent`, the event position and the
 --   model count; then JSON {entries = [[name, JSON]], presumed = [name], depth, serial,
---   priced_out, outlook = JSON}, as plans.py describes
+--   priced_out, outlook = JSON, progress = JSON or null}, as plans.py describes
 
 if number('plans') ~= tonumber(ARGV[1]) then
   return 'false'
@@ -34,7 +34,10 @@ end
 bump('plans')
 redis.call('SET', K.fresh, 1, 'PX', 3000)
 redis.call('SET', K.outlook, plan.outlook)
-redis.call('HSET', K.state, 'plan_events', ARGV[3], 'plan_models', ARGV[4],
+if plan.progress ~= cjson.null then
+  redis.call('RPUSH', K.progress, plan.progress)
+end
+put('plan_events', ARGV[3], 'plan_models', ARGV[4],
   'plan_depth', plan.depth, 'plan_exhausted', #plan.entries < plan.depth and 1 or 0,
   'plan_priced_out', plan.priced_out and 1 or 0)
 return 'true'

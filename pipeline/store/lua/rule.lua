@@ -1,7 +1,7 @@
--- The operator's word on questions: one that was set aside, or any number as gold.
--- ARGV: "aside" or "gold"; JSON [[question, answer, price]], each answer in the form that
---   crowd/answers.py gives it; the most gold that a project may have
--- uses: leases
+-- The operator's word on questions: one that was set aside, any at all, or any as gold.
+-- ARGV: "aside", "any" or "gold"; JSON [[question, answer, terms]], with each answer in the form
+--   that crowd/answers.py gives it and terms as in the queue; the most gold that a project may have
+-- uses: money leases
 
 local as_gold, rulings = ARGV[1] == 'gold', cjson.decode(ARGV[2])
 local function gold_list(answer) return K.gold .. ':operator:' .. answer end
@@ -9,7 +9,7 @@ local function gold_list(answer) return K.gold .. ':operator:' .. answer end
 local gold = number('gold')
 for _, ruling in ipairs(rulings) do
   local question = load(K.questions, ruling[1]) or {}
-  if not (as_gold or question.ruled or redis.call('SISMEMBER', K.aside, ruling[1]) == 1) then
+  if not (ARGV[1] ~= 'aside' or question.ruled or redis.call('SISMEMBER', K.aside, ruling[1]) == 1) then
     return refuse('missing', 'No such question is set aside.')
   end
   gold = gold + (as_gold and not question.gold and 1 or 0)
@@ -19,8 +19,8 @@ if gold > tonumber(ARGV[3]) then
 end
 
 for _, ruling in ipairs(rulings) do
-  local name, answer, price = unpack(ruling)
-  local question = load(K.questions, name) or new_question({price = price, parts = 1})
+  local name, answer, terms = unpack(ruling)
+  local question = load(K.questions, name) or new_question(terms)
   local before = question.ruled
   if question.gold then
     redis.call('LREM', gold_list(before), 0, name)
@@ -36,5 +36,5 @@ for _, ruling in ipairs(rulings) do
     emit('ruling', 'question', name, 'answer', answer, 'gold', question.gold and 1 or 0)
   end
 end
-redis.call('HSET', K.state, 'gold', gold)
+put('gold', gold)
 return 'true'

@@ -17,7 +17,7 @@ if job.state == 'done' or job.state == 'failed' then
   redis.call('LREM', K.imports, 0, id)
 end
 if revision then
-  redis.call('HSET', K.state, 'collection', revision, 'previous_collection', ARGV[3],
+  put('collection', revision, 'previous_collection', ARGV[3],
     'examples', ARGV[5], 'parts', ARGV[6])
   bump('epoch')
   emit('import', 'job', id, 'collection', revision)

@@ -9,16 +9,31 @@ local function refuse(kind, message)
   return cjson.encode({refused = kind, message = message})
 end
 
+-- Each field of the state is read once, so it must be written through `put` or `bump`.
+local known = {}
+
 local function state(field)
-  return redis.call('HGET', K.state, field)
+  if known[field] == nil then
+    known[field] = redis.call('HGET', K.state, field)
+  end
+  return known[field]
 end
 
 local function number(field)
   return tonumber(state(field)) or 0
 end
 
+-- The arguments are names and values.
+local function put(...)
+  redis.call('HSET', K.state, ...)
+  known = {}
+end
+
 local function bump(field, by)
-  return redis.call('HINCRBY', K.state, field, by or 1)
+  if by ~= 0 then
+    known[field] = redis.call('HINCRBY', K.state, field, by or 1)
+  end
+  return number(field)
 end
 
 local function load(key, field)
@@ -40,6 +55,10 @@ end
 
 local function label_of(question)
   return string.match(question, 'l(%d+)$') or 'all'
+end
+
+local function example_of(question)
+  return string.match(question, 'e(%d+)')
 end
 
 local function is_audit(question)

@@ -5,12 +5,20 @@
 local EXPIRIES = 20
 -- As duties.QUEUED_SECONDS.
 local QUEUED_MS = 10000
+-- How far down the queue a worker looks for the label that they are on.
+local LOOKAHEAD = 24
+-- A participant who has had no task for this long gets their code.
+local PATIENCE_MS = 120000
 
 local name = redis.call('HGET', K.tokens, ARGV[1])
 if not name then
   return refuse('access', 'This worker token is not valid. Join the project again.')
 end
 local worker = load(K.workers, name)
+if worker.revoked then
+  return refuse('access', REVOKED)
+end
+shift = worker.shift and load(K.shifts, worker.shift)
 expire_leases(EXPIRIES)
 
 local function held_task()
@@ -63,15 +71,32 @@ local function audit_has_room()
   return number('audit_begun') + 1 <= allowed
 end
 
+local function bring_forward(label)
+  local ending = 'l' .. label .. '"'
+  for place, entry in ipairs(redis.call('LRANGE', K.queue, 0, LOOKAHEAD - 1)) do
+    if string.find(entry, ending, 1, true) then
+      if place > 1 then
+        redis.call('LREM', K.queue, 1, entry)
+        redis.call('LPUSH', K.queue, entry)
+      end
+      return
+    end
+  end
+end
+
 -- The first that this worker may have, and its entry. Those that they may not are opened to others.
 local function planned_question()
+  local label = running_label(worker)
   while true do
+    if label then
+      bring_forward(label)
+    end
     local entry = cjson.decode(redis.call('LINDEX', K.queue, 0) or 'false')
     if not entry then
       return nil
     end
     local question = load(K.questions, entry.name) or new_question(entry)
-    if question.ruled or question.taken >= entry.wanted or not offered(entry.name, entry.price)
+    if question.ruled or question.taken >= entry.wanted or not offered(entry.name, cost(entry))
       or (is_audit(entry.name) and not audit_has_room()) then
       redis.call('LPOP', K.queue)
     elseif may_have(name, entry.name) and question.skips < number('max_skips') then
@@ -87,7 +112,10 @@ local function lease(question, purpose)
   local put_back_id = tonumber(redis.call('HGET', K.had, had_field(question, name)))
   purpose = purpose or (is_audit(question) and 'audit') or (record.taken > 0 and 'repeat' or 'first')
   worker.held = put_back_id and -put_back_id or bump('tasks')
-  local task = {question = question, worker = name, price = record.price, purpose = purpose}
+  local task = {question = question, worker = name, price = cost(record), purpose = purpose}
+  task.shift = worker.shift
+  local label = label_of(question)
+  worker.label, worker.run = label, label == running_label(worker) and worker.run + 1 or 1
   begin_lease(worker.held, task, true)
   return task
 end
@@ -101,9 +129,11 @@ end
 -- Returns a task, or nil and the status that says why there is none.
 local function next_task()
   local task = held_task()
-  if task then
+  if shift and (shift.outcome or shift.answers >= shift.most) then
+    return nil, 'finished'
+  elseif task then
     return task
-  elseif stopped(worker) then
+  elseif stopped(worker) or state('status') == 'archived' then
     return nil, 'finished'
   elseif state('status') ~= 'running' then
     return nil, 'paused'
@@ -124,8 +154,8 @@ local function next_task()
     return lease(gold, purpose)
   elseif qualifying(worker) then
     return nil, number('reserved') > 0 and 'wait' or 'finished'
-  elseif not affordable(entry and entry.price or price_of(question)) then
-    return nil, 'wait'
+  elseif not affordable(entry and cost(entry) or price_of(question)) then
+    return nil, shift and 'finished' or 'wait'
   elseif entry then
     begin_question(entry)
   end
@@ -140,8 +170,32 @@ local function wake()
     and redis.call('SET', K.queued .. ':aggregate', 1, 'NX', 'PX', QUEUED_MS) ~= false
 end
 
+-- Ends the shift once no more can come of it. Returns the status to give.
+local function keep_shift(status)
+  shift.idle = status and (shift.idle or now)
+  if status == 'finished' or (status and now - shift.idle >= PATIENCE_MS) then
+    let_go(worker)
+    local done = shift.most == number('shift_answers') and shift.answers >= shift.most
+    end_shift(shift, done and 'done' or stopped(worker) and 'stopped' or 'no more work')
+    return 'finished'
+  end
+  save(K.shifts, shift.number, shift)
+  redis.call('ZADD', K.on_shift, now + number('shift_ms'), shift.number)
+  return status
+end
+
+-- Time with a task, or waiting for one, counts as work. A long gap is a break.
+local function keep_time(working)
+  worker.busy = (worker.busy or 0) + math.min(now - (worker.seen or now), number('lease_ms'))
+  worker.seen = working and now or nil
+end
+
 local function reply(fields)
   local task, status = next_task()
+  if shift and not shift.outcome then
+    status = keep_shift(status)
+  end
+  keep_time(task or status == 'wait')
   if task then
     fields.task = {
       number = worker.held, question = task.question, price = task.price,
@@ -158,6 +212,7 @@ local function reply(fields)
   save(K.workers, name, worker)
   fields.status, fields.last, fields.answers = status, worker.last, worker.answers
   fields.earned = redis.call('HGET', K.earned, name) or '0'
+  fields.shift, fields.spec = shift, number('spec_version')
   fields.collection, fields.wake = state('collection') or nil, wake()
   return cjson.encode(fields)
 end

@@ -1,4 +1,4 @@
--- Questions, leases and money.
+-- Questions and leases.
 -- A question's `taken` counts its paid answers and its live leases, and a new lease needs `taken`
 -- to be below `wanted`. A task `reserves` when its lease holds such a place and its price; one
 -- reopened by an undo may already have both. Gold takes no place.
@@ -6,28 +6,21 @@
 -- A worker with no task still counts as remaining for this long; a waiting page asks sooner.
 local PRESENCE_MS = 10000
 
-local function affordable(price)
-  return number('spent') + number('reserved') + price <= number('budget')
-end
+local REVOKED = 'The operator has withdrawn your access to this project.'
 
-local function price_of(question)
-  return load(K.questions, question).price
-end
-
--- Whether the budget would cover this if every open lease were released.
-local function within_reach(price)
-  return number('spent') + price <= number('budget')
+local function withheld(question)
+  return redis.call('SISMEMBER', K.withheld, example_of(question)) == 1
 end
 
 local function offered(question, price)
-  return within_reach(price)
+  return within_reach(price) and not withheld(question)
     and (is_audit(question) or state('label:' .. label_of(question)) ~= 'stopped')
 end
 
 local function new_question(entry)
   return {
     wanted = 0, taken = 0, answers = 0, skips = 0,
-    price = entry.price, parts = entry.parts, hint = entry.hint,
+    units = entry.units, extra = entry.extra, parts = entry.parts, hint = entry.hint,
   }
 end
 
@@ -82,7 +75,7 @@ local function begin_lease(id, task, reserves)
   redis.call('ZADD', K.leases, task.expires, id)
   redis.call('ZADD', K.present, task.expires, task.worker)
   if reserves then
-    bump('reserved', task.price)
+    bump('reserved', task.shift and 0 or task.price)
     adjust_for(task, {taken = 1})
   end
 end
@@ -90,7 +83,7 @@ end
 -- Returns the number of places that this frees, which the caller gives back to the question.
 local function end_lease(id, task)
   local freed = task.reserves and 1 or 0
-  if task.reserves then
+  if task.reserves and not task.shift then
     bump('reserved', 0 - task.price)
   end
   redis.call('ZREM', K.leases, id)
@@ -112,12 +105,18 @@ local function stopped(worker)
   return worker.standing ~= nil and worker.standing ~= 'reinstated'
 end
 
+local function let_go(worker)
+  local task = worker.held and load(K.tasks, worker.held)
+  if task and task.expires then
+    release(worker.held, task)
+  end
+end
+
 -- The caller saves the worker.
 local function set_standing(name, worker, standing)
   worker.standing = standing
-  local task = worker.held and load(K.tasks, worker.held)
-  if stopped(worker) and task and task.expires then
-    release(worker.held, task)
+  if stopped(worker) then
+    let_go(worker)
   end
   redis.call('ZREM', K.present, name)
   emit('standing', 'worker', name, 'value', standing)

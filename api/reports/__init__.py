@@ -1,0 +1,1 @@
+"""What the operator is told, for both the JSON API and the dashboard."""

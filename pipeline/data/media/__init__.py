@@ -1,0 +1,1 @@
+"""Images and recordings: decoding, splitting, features, and what a worker is shown."""

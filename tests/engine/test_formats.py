@@ -80,7 +80,8 @@ def test_other_columns_can_be_chosen():
 
 def voc(left, top, right, bottom):
     corners = f"<xmin>{left}</xmin><ymin>{top}</ymin><xmax>{right}</xmax><ymax>{bottom}</ymax>"
-    return f"<annotation><filename>x.png</filename><object><name>A</name><bndbox>{corners}</bndbox></object></annotation>"
+    box = f"<object><name>A</name><bndbox>{corners}</bndbox></object>"
+    return f"<annotation><filename>x.png</filename>{box}</annotation>"
 
 
 STUDIO = {"x": 5, "y": 10, "width": 50, "height": 37.5, "rectanglelabels": ["a"]}

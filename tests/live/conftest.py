@@ -27,12 +27,23 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A script error, or a breach of the content policy, fails the test."""
-    context, faults = browser.new_context(), []
-    page = context.new_page()
-    page.on("pageerror", faults.append)
-    page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))
-    yield page
-    context.close()
+def new_page(browser):
+    """Each is another person's. A script error or a breach of the content policy fails the test."""
+    contexts, faults = [], []
+
+    def new():
+        contexts.append(browser.new_context())
+        page = contexts[-1].new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))
+        return page
+
+    yield new
+    for context in contexts:
+        context.close()
     assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -4,9 +4,14 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
+from click.testing import CliRunner
+
+from partwise.cli import main
 from tests.live.running import ROOT, partwise
-from tests.support import TOKEN, rows
+from tests.media import collection
+from tests.support import TOKEN, rows, until
 
 
 def test_the_readmes_walk_through_works(server, tmp_path):
@@ -39,3 +44,54 @@ def test_the_trial_tool_runs_and_quality_rises(server, shared_data):
     first, last = map(json.loads, output.splitlines())
     assert last["answers"] == 600
     assert last["map"] > first["map"] + 0.05
+
+
+def test_a_paid_job_from_the_command_line(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files, truth, _, _ = collection("image", 10)
+    Path("photos").mkdir()
+    for name, content in files.items():
+        Path("photos", name).write_bytes(content)
+
+    def run(line):
+        env = {"PARTWISE_URL": server.url, "PARTWISE_OPERATOR_TOKEN": TOKEN}
+        result = CliRunner().invoke(main, shlex.split(line), env=env, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    project = run("create Photos --label red --budget 5 --pay 0.01").strip()
+    assert "10 new examples with 40 parts" in run("import Photos photos --tiles 2 --preview")
+    assert "10 examples with 40 parts" in run("import Photos photos --tiles 2")
+    run("add-label Photos 'green: A colour'")
+    run("edit-label Photos green --name blue")
+    run("set Photos --pay 0.10")
+    assert "PROLIFIC_PID=" in run(
+        "panel Photos --reward 1 --answers 20 --fee-percent 0 --completion-code C"
+    )
+    assert "3.00 USD buys 20 answers in 1 shifts" in run("forecast Photos")
+    run("start Photos")
+    with server.operator.enter(server.current(project)["invite"], "p1") as worker:
+        for _ in range(20):
+            task = until(lambda: worker.next_task()["task"])
+            worker.answer(
+                task["id"], "yes" if truth[task["example"]][task["part"]] == task["label"] else "no"
+            )
+    run("rule Photos 00.png red YES --part 0 --gold")
+    server.current(project)
+    assert "00.png" in run("review Photos gold")
+    assert json.loads(run("browse Photos red --source given --json"))["total"] == 1
+    assert "done" in run("shifts Photos")
+    assert (
+        run("payout Photos --prolific") == run("payout Photos --prolific --batch 1") == "p1,2.00\n"
+    )
+    assert "2.00" in run("payouts Photos")
+    version = json.loads(run("models Photos --json"))[1]["version"]
+    assert "pinned" in run(f"rollback Photos red {version}")
+    run("export Photos model -o m.npz")
+    run("export Photos -o labels.jsonl")
+    assert json.loads(Path("labels.jsonl").read_text().splitlines()[0])["id"] == "00.png"
+    assert run("predict m.npz photos") == run("predict Photos photos")
+    run("unpin Photos red")
+    run("revoke Photos p1")
+    assert run("invite Photos") != run("invite Photos --renew")
+    assert "archived" in run("archive Photos")

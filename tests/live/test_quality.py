@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from pipeline.evaluation.oracle import Oracle
+from tests.live.pages import go
 from tests.live.running import partwise
 from tests.support import SPEC, TOKEN, clusters, jsonl, plain, until
 
@@ -35,7 +36,7 @@ def test_a_worker_qualifies_with_feedback(page, server, tmp_path):
 def test_an_operator_stops_a_label_buys_an_audit_and_bans_a_worker(page, server):
     oracle = Oracle(clusters(60, "a"))
     project = server.running(oracle.blind(), strategy="default")
-    page.goto(f"{server.url}/projects/{project['id']}#token={TOKEN}")
+    page.goto(f"{server.url}/projects/{project['id']}/labels#token={TOKEN}")
     page.get_by_role("button", name="Stop a").click()
     expect(page.locator("#labels")).to_contain_text("stopped")
     page.get_by_label("Answers to buy").fill("40")
@@ -49,11 +50,12 @@ def test_an_operator_stops_a_label_buys_an_audit_and_bans_a_worker(page, server)
 
     workers = [server.operator.join(project["invite"], f"w{n}") for n in range(5)]
     until(lambda: sum(map(turn, workers)) == len(workers))
-    expect(page.locator("#spent")).to_have_text("0.40")
+    expect(page.locator("#heading")).to_contain_text("0.40 of")
     expect(page.locator("#findings tbody")).to_have_text(re.compile(r"\d\d% \d+–\d\d%\s*$"))
     env = {"PARTWISE_URL": server.url, "PARTWISE_OPERATOR_TOKEN": TOKEN}
     assert re.search(r"0\.\d\d \(0\.\d\d-0\.\d\d\)", partwise("audit", project["id"], **env).stdout)
 
+    go(page, "Workers")
     page.get_by_role("button", name="Ban w0").click()
     expect(page.locator("#crowd")).to_contain_text("banned")
     page.get_by_role("button", name="Reinstate w0").click()

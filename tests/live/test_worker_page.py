@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from pipeline.evaluation.digits import digit_strips
 from pipeline.evaluation.oracle import Oracle
+from tests.live.pages import press
 from tests.support import plain
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
@@ -18,13 +19,6 @@ def start(page, server, examples, **spec):
     join(page, project)
     expect(page.locator("#task")).to_be_visible()
     return project["id"]
-
-
-def press(page, key):
-    """Press a key, and wait for the task that follows."""
-    task = page.locator("#task").get_attribute("data-id")
-    page.keyboard.press(key)
-    expect(page.locator("#task")).not_to_have_attribute("data-id", task)
 
 
 def answers(server, project):
@@ -82,6 +76,51 @@ def test_a_lost_reply_is_retried_and_counted_once(page, server):
     press(page, "y")
     expect(page.locator("#notice")).to_be_hidden()
     assert answers(server, project) == ["1"]
+
+
+def test_an_answer_given_offline_survives_a_reload_with_cookies_blocked(page, server):
+    # Chromium refuses localStorage in just this way when cookies are blocked.
+    page.add_init_script(
+        "Object.defineProperty(window, 'localStorage', "
+        "{get() { throw new DOMException('', 'SecurityError') }})"
+    )
+    project = start(page, server, plain(4))
+    page.route("**/answer", lambda route: route.fulfill(status=503, json={"error": "Down."}))
+    page.keyboard.press("y")
+    expect(page.get_by_role("alert")).to_contain_text("Trying again")
+    page.goto("about:blank")
+    page.unroute("**/answer")
+    page.go_back()
+    page.reload()
+    expect(page.locator("#answers")).to_have_text("1 answer")
+    assert (answers(server, project), page.context.cookies()) == (["1"], [])
+
+
+def test_the_page_retries_by_itself_while_storage_is_down(page, server):
+    project = start(page, server, plain(4))
+    page.route(
+        "**/answer", lambda route: route.fulfill(status=503, json={"error": "Down."}), times=2
+    )
+    press(page, "y")
+    assert answers(server, project) == ["1"]
+
+
+def test_two_workers_behind_one_address_stay_apart(page, new_page, server):
+    project = start(page, server, plain(4))
+    join(other := new_page(), server.operator.project(project), "bo")
+    expect(other.locator("#task")).to_be_visible()
+    for each in (page, other):
+        press(each, "n")
+    assert [row["worker"] for row in server.export(project, "answers")] == ["ada", "bo"]
+
+
+def test_a_broken_file_is_reported_by_keyboard(page, server):
+    project = start(page, server, plain(4))
+    page.keyboard.press("r")
+    page.keyboard.type("Only noise")
+    press(page, "Enter")
+    assert server.operator.review(project, "reports")["questions"][0]["note"] == "Only noise"
+    assert answers(server, project) == []
 
 
 def test_a_paused_project_goes_on_by_itself(page, server):

@@ -53,7 +53,7 @@ def test_every_operator_route_refuses_workers_and_strangers(operator):
 def test_every_page_shows_a_stranger_only_the_sign_in_form(operator):
     project = operator.running(plain(1), name="Hidden")
     for path in ("/", "/new", *(f"/projects/{project.id}/{tab}" for tab in TABS)):
-        page = operator.app.test_client().get(path)
+        page = operator.app.test_client().get(path, follow_redirects=True)
         assert ("Sign in" in page.text, "Hidden" in page.text) == (True, False)
         assert "default-src 'self'" in page.headers["Content-Security-Policy"]
 

@@ -35,11 +35,11 @@ def qualifying(operator):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_careless_workers_are_stopped_and_keep_their_pay(operator, seed):
     oracle, rng = Oracle(clusters(250, "a")), random.Random(seed)
-    project = operator.running(oracle.blind(), budget="6.00", **DEFAULT)
+    project = operator.running(oracle.blind(), budget="12.00", **DEFAULT)
     habits = {f"honest-{n}": oracle.truthful for n in range(5)}
     habits |= {"no": lambda task: "no", "random": lambda task: rng.choice(["yes", "no"])}
     workers, counts = {name: project.join(name) for name in habits}, Counter()
-    for _ in range(30):
+    for _ in range(60):
         for name, worker in [*workers.items()] * 3:
             if task := worker.next()["task"]:
                 counts[name] += worker.answer(task, habits[name](task))["accepted"]

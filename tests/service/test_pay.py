@@ -150,6 +150,6 @@ def test_batches_add_up_to_the_ledger_and_share_no_answer(operator, script):
     assert (
         total(paid, "amount") == total(project.export("ledger"), "amount") == Decimal(now["spent"])
     )
-    assert (total(paid, "answers"), now["reserved"]) == (now["answers"], "0.00")
+    assert (total(paid, "answers"), now["on_shift"]) == (now["answers"], 0)
     owed = total(paid, "to_pay") + total(paid, "paid_by_platform") + total(carried, "carried")
     assert owed == total(project.get("workers")["workers"], "earned")

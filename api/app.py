@@ -2,14 +2,17 @@
 
 import hashlib
 import hmac
+from collections.abc import Iterable
+from typing import Any, cast
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, Request, Response, request
+from flask import Flask, Request, request
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from api import auth, dashboard, errors, metrics, public, worker_api
 from api.context import Services
-from api.operator_api import crowd, data, pay, projects, results, review
+from api.operator_api import crowd, data, keeping, pay, projects, results, review
 from pipeline.settings import Settings
 from pipeline.store.connection import Store
 from workers.app import create_celery
@@ -20,6 +23,12 @@ CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
+PROTECTION = [
+    ("Content-Security-Policy", CONTENT_POLICY),
+    ("X-Content-Type-Options", "nosniff"),
+    ("Referrer-Policy", "no-referrer"),
+]
+NOT_CACHED = [("Cache-Control", "no-store")]
 
 
 class Sessions(SecureCookieSessionInterface):
@@ -46,23 +55,29 @@ def create_app(settings: Settings) -> Flask:
     )
     app.extensions["partwise"] = Services(Store(settings), create_celery(settings))
     app.session_interface = Sessions()
-    for module in (projects, data, crowd, review, pay, results):
+    for module in (projects, data, crowd, review, pay, results, keeping):
         app.register_blueprint(module.routes.blueprint)
         app.before_request_funcs[module.routes.blueprint.name] = [auth.require_operator]
     for routes in (worker_api.routes, public.routes):
         app.register_blueprint(routes.blueprint)
     for blueprint in (dashboard.blueprint, public.blueprint, metrics.blueprint):
         app.register_blueprint(blueprint)
+    served = _protected(app.wsgi_app)
     if hops := settings.proxies:
-        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=hops, x_proto=hops, x_host=hops)  # type: ignore[method-assign]
+        served = ProxyFix(served, x_for=hops, x_proto=hops, x_host=hops)
+    app.wsgi_app = served  # type: ignore[method-assign, assignment]
     errors.register(app)
-    app.after_request(_protect)
     return app
 
 
-def _protect(response: Response) -> Response:
-    response.headers["Content-Security-Policy"] = CONTENT_POLICY
-    response.headers["X-Content-Type-Options"] = "nosniff"
-    response.headers["Referrer-Policy"] = "no-referrer"
-    response.headers.setdefault("Cache-Control", "no-store")
-    return response
+def _protected(application: WSGIApplication) -> WSGIApplication:
+    """Adds the headers below Flask, which would check each of them on every request."""
+
+    def run(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        def start(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
+            cached = any(name == "Cache-Control" for name, _ in headers)
+            return start_response(status, headers + PROTECTION + NOT_CACHED * (not cached), *error)
+
+        return application(environ, cast(StartResponse, start))
+
+    return run

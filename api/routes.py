@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple, TypeVar, get_type_hints
 
 from flask import Blueprint, Response, request
 from pydantic import BaseModel
+from pydantic_core import to_json
 from werkzeug.exceptions import LengthRequired, RequestEntityTooLarge
 
 from api.context import body, find_project, services
@@ -84,20 +85,28 @@ def _supplied(view: Callable[..., Any], needs: dict[str, type[BaseModel]]) -> Ca
             arguments["body"] = body(needs["body"])
         if "upload" in needs:
             arguments["upload"] = _upload()
-        return view(**arguments)
+        reply = view(**arguments)
+        # pydantic's encoder takes a fifth of the time of Flask's.
+        return (
+            Response(to_json(reply), content_type="application/json")
+            if isinstance(reply, dict)
+            else reply
+        )
 
     return run
 
 
 def _upload() -> Upload:
-    limit = services().store.settings.max_upload_mb
+    # A backup holds features too, and is never read into memory.
+    setting = "max_unpacked_mb" if request.endpoint == "keeping.restore" else "max_upload_mb"
+    limit = getattr(services().store.settings, setting)
     if request.mimetype == "multipart/form-data":
         raise InputError("Send the file's bytes as the body (curl --data-binary), not as a form.")
     if request.content_length is None:
         # Without it, an upload that broke off would look like a shorter file.
         raise LengthRequired("Send the file with a Content-Length header, not in chunks.")
     if request.content_length > limit << 20:
-        advice = f"The file is over {limit} MB. Split it, or raise PARTWISE_MAX_UPLOAD_MB."
+        advice = f"The file is over {limit} MB. Split it, or raise PARTWISE_{setting.upper()}."
         raise RequestEntityTooLarge(advice)
     request.max_content_length = limit << 20
     return Upload(request.stream, request.content_length)

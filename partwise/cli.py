@@ -16,6 +16,8 @@ MODULES = {
     "quality": "workers ban reinstate revoke gold stop-label resume-label audit",
     "review": "review browse rule judge-report models rollback unpin",
     "pay": "panel shifts payout payouts",
+    "keep": "backup restore rebuild",
+    "load": "loadtest",
     "lab": "simulate reproduce",
     "aggregate": "aggregate",
 }

@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, TypeVar, cast
+from typing import IO, Any, Literal, TypeVar, cast
 from urllib.parse import quote
 
 from api import shapes
@@ -198,6 +198,26 @@ class Client(Transport):
         self, project: str, batch: int, form: Literal["workers", "prolific"] = "workers"
     ) -> Iterator[bytes]:
         return self.stream("GET", _path(project, f"payouts/{batch}/{form}.csv"))
+
+    # Keeping
+
+    def backup(self, project: str) -> Iterator[bytes]:
+        return self.stream("GET", _path(project, "backup.zip"), timeout=None)
+
+    def restore(self, backup: bytes | IO[bytes]) -> Project:
+        return cast(Project, self.call("POST", "/restore", content=backup, timeout=None))
+
+    def rebuild(self, project: str) -> Project:
+        """It is done once `settled` returns."""
+        return self._post(project, "rebuild")
+
+    def settled(self, project: str) -> Project:
+        """Wait until the models reflect every event. A busy project may never get there."""
+        while not (found := self.project(project))["models_current"]:
+            if found["training_error"]:
+                raise ApiError(found["training_error"], 503)
+            time.sleep(POLL_SECONDS)
+        return found
 
     # A worker's calls
 

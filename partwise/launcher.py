@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
+import psutil
 from filelock import FileLock, Timeout
 
 from partwise import processes, redis_server
@@ -38,10 +39,16 @@ class Interrupted(Exception):  # noqa: N818
 class Service:
     """A context manager that starts everything on entry, and ends everything on exit."""
 
-    def __init__(self, folder: Path, host: str, port: int, install_redis: bool = False) -> None:
+    def __init__(
+        self, folder: Path, host: str, port: int, install_redis: bool = False, private: bool = False
+    ) -> None:
+        """A `private` one keeps to its own folder, whatever Redis and blobs the settings name."""
         self.folder, self.host, self.port = folder.resolve(), host, port
         self.install_redis = install_redis
         self.settings = Settings.load()
+        if private:
+            self.settings.redis_url = self.settings.broker_url = self.settings.blob_url = None
+            self.settings.joins_per_minute = 10**9
         self.generated_token = self.settings.operator_token is None
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         self.url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
@@ -81,6 +88,18 @@ class Service:
             print(f"{child.name} stopped, and is being restarted.", file=sys.stderr)
             child.restart()
         processes.record(self._children, self.folder / "processes.json")
+
+    def family(self, name: str) -> list[psutil.Process]:
+        """A child's processes."""
+        (child,) = (child for child in self._children if child.name == name)
+        child.look()
+        return list(child.family)
+
+    def processor_seconds(self) -> dict[str, float]:
+        return {
+            child.name: sum(sum(p.cpu_times()[:2]) for p in self.family(child.name))
+            for child in self._children
+        }
 
     def _ask_to_stop(self, *signal_and_frame: object) -> None:
         self._stopping = True
@@ -146,8 +165,11 @@ class Service:
         self._cleanup.callback(processes.stop, [child], REDIS_GRACE_SECONDS)
 
     def _spawn(self, name: str, command: list[str]) -> processes.Child:
-        chosen = self.settings.model_dump(exclude_none=True)
-        env = {**os.environ, **{PREFIX + key.upper(): str(value) for key, value in chosen.items()}}
+        chosen = self.settings.model_dump()
+        env = {
+            **os.environ,
+            **{PREFIX + key.upper(): str(value or "") for key, value in chosen.items()},
+        }
         self._children.append(processes.Child(name, command, env, self.folder / f"logs/{name}.log"))
         processes.record(self._children, self.folder / "processes.json")
         return self._children[-1]
@@ -166,6 +188,11 @@ class Service:
             if time.monotonic() > deadline:
                 raise PartwiseError(f"{what} did not start. See {self.folder / 'logs'}.")
             self.watch(0.1)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def check_port(host: str, port: int) -> None:

@@ -70,19 +70,21 @@ class Knowledge:
 
     @classmethod
     def from_given(cls, layout: Layout, parts: Verdicts, whole: Verdicts) -> "Knowledge":
-        asked, pending = np.zeros((2, *parts.shape), dtype=bool)
+        # Most work goes a label at a time, so each label's column lies together.
+        asked, pending = (np.zeros(parts.shape, bool, "F") for _ in range(2))
         asked_whole, presumed = np.zeros((2, *whole.shape), dtype=bool)
-        by_part = parts.copy(), parts.copy(), asked, pending
+        by_part = parts.copy("F"), parts.copy("F"), asked, pending
         return cls(layout, *by_part, whole.copy(), whole.copy(), asked_whole, presumed)
 
     def weighing(self, evidence: Evidence, twins: Ints) -> "Knowledge":
         """With the verdicts that `evidence` gives, each shared among a part's copies."""
-        parts = self.parts.copy()
+        parts, copies = self.parts.copy("F"), np.flatnonzero(twins != np.arange(len(twins)))
         parts[evidence.part, evidence.label] = evidence.verdicts
-        parts = np.where(self.given_parts == UNKNOWN, parts, self.given_parts)
-        rows, labels = np.nonzero(self.given_parts * (self.given_parts[twins] == UNKNOWN))
-        parts[twins[rows], labels] = self.given_parts[rows, labels]
-        parts = np.where(self.given_parts == UNKNOWN, parts[twins], self.given_parts)
+        np.copyto(parts, self.given_parts, where=self.given_parts != UNKNOWN)
+        given, first = self.given_parts[copies], twins[copies]
+        rows, labels = np.nonzero(given * (self.given_parts[first] == UNKNOWN))
+        parts[first[rows], labels] = given[rows, labels]
+        parts[copies] = np.where(given == UNKNOWN, parts[first], given)
         return replace(self, parts=parts, evidence=evidence, copies=twins)
 
     def presuming(self, pairs: Sequence[tuple[int, int]]) -> "Knowledge":
@@ -120,6 +122,11 @@ class Knowledge:
     def askable(self) -> Mask:
         """Part questions that have no verdict and have never been asked."""
         return np.asarray((self.parts == UNKNOWN) & ~self.asked)
+
+    @cached_property
+    def questions_asked(self) -> Ints:
+        """About parts, for each label."""
+        return np.array([np.count_nonzero(column) for column in self.asked.T])
 
     @cached_property
     def open_pairs(self) -> Mask:
@@ -162,11 +169,13 @@ class Knowledge:
 
         Given verdicts and the crowd's are counted apart, since the crowd is asked likelier things.
         """
-        parts, given = self.parts[self.taken], self.given_parts != UNKNOWN
-        beside = np.sum(parts == YES, axis=1, keepdims=True) - (parts == YES) > 0
-        expected = 0.0
-        for source in (given, ~given & (self.parts != UNKNOWN)):
-            rates = np.sum(source & (self.parts == YES), axis=0) / np.maximum(source.sum(axis=0), 1)
-            expected += np.sum(beside & source[self.taken], axis=0) @ rates
-        ratio = (np.sum(beside & (parts == YES)) + 1) / (expected + 1)
+        labels, expected, seen = np.sum(self.parts == YES, axis=1), 0.0, 0
+        for verdicts, given in zip(self.parts.T, self.given_parts.T, strict=True):
+            known = np.flatnonzero(verdicts)
+            yes, ours = verdicts[known] == YES, given[known] != UNKNOWN
+            beside = labels[known] > yes
+            seen += int(np.count_nonzero(beside & yes))
+            for source in (ours, ~ours):
+                expected += np.sum(beside & source) * np.sum(yes & source) / max(source.sum(), 1)
+        ratio = (seen + 1) / (expected + 1)
         return float(np.log(ratio)) if ratio < EXCLUSIVE else 0.0

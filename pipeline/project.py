@@ -197,7 +197,7 @@ class ProjectSpec(Strict):
     def splitter(self) -> "Splitter":
         return Splitter(split=self.split, language=self.language)
 
-    @property
+    @cached_property
     def tariff(self) -> Tariff:
         return Tariff(to_micros(self.pay_per_answer), to_micros(self.pay_per_1000_characters))
 

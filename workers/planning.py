@@ -18,8 +18,10 @@ from pipeline.strategies import Situation, Strategy
 from pipeline.strategies.advice import advise
 from workers import graph_learning
 
-#: The queue holds enough for the crowd to go on for a while with no planner.
-MIN_DEPTH, DEPTH_PER_WORKER, MAX_DEPTH = 300, 10, 10_000
+#: The queue holds enough for the crowd to go on with no planner: so many for each worker, and so
+#: many times what they took since the last plan. Before they come, it is ready for a rush.
+DEPTH_PER_WORKER, DEPTH_PER_TAKEN = 2, 3
+MIN_DEPTH, IDLE_DEPTH, MAX_DEPTH = 300, 2000, 20_000
 #: Quality is estimated again once the answers, or the audit's cases, have grown by this much.
 PROGRESS_GROWTH, PROGRESS_STEP = 1.05, 10
 
@@ -32,7 +34,8 @@ def plan(project: Project) -> None:
         situation = replace(situation, graph=graph_learning.weights(snapshot))
     presumed = strategy.presume(situation)
     situation = replace(situation, knowledge=situation.knowledge.presuming(presumed))
-    depth = min(max(MIN_DEPTH, DEPTH_PER_WORKER * snapshot.crowd), MAX_DEPTH)
+    demand = DEPTH_PER_WORKER * snapshot.crowd + DEPTH_PER_TAKEN * snapshot.recent
+    depth = min(max(MIN_DEPTH, demand) if snapshot.crowd else IDLE_DEPTH, MAX_DEPTH)
     entries: list[Entry] = []
     outlook: list[dict[str, Any]] = []
     if spec.weighs:

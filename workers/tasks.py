@@ -12,8 +12,9 @@ from workers.app import DUTY_TASK, SWEEP_TASK
 
 log = logging.getLogger(__name__)
 
-#: Answers gather for this long, so that a busy crowd causes a few large batches a second.
-GATHER_SECONDS = 0.03
+#: Answers gather for a moment, and then for longer the more have come: a batch has a fixed cost,
+#: which a busy crowd should meet about once a second.
+GATHER_SECONDS, SECONDS_AN_EVENT, MAX_GATHER_SECONDS = 0.03, 0.005, 1.5
 
 
 def register(celery: Celery, store: Store) -> None:
@@ -22,6 +23,7 @@ def register(celery: Celery, store: Store) -> None:
         project = store.project(project_id)
         if name == "aggregate":
             time.sleep(GATHER_SECONDS)
+            time.sleep(min(SECONDS_AN_EVENT * verdicts.backlog(project), MAX_GATHER_SECONDS))
         perform(project, name)
         dispatch.send_due(celery, project)
 

@@ -6,19 +6,22 @@ const HEIGHT = 200;
 // Throughput is averaged over this many points, since they can be a moment apart.
 const SMOOTHING = 6;
 const colour = (name, alpha = "") => () => getComputedStyle(document.body).getPropertyValue(`--${name}`) + alpha;
-const line = (label, more) => ({ label, stroke: colour("accent"), width: 2, points: { show: false }, ...more });
+// The legend shows the point under the cursor, or else the newest.
+const value = (plot, shown, series, index) => (index === null ? plot.data[series].at(-1) : shown)?.toLocaleString("en") ?? "";
+const line = (label, more) => ({ label, value, stroke: colour("accent"), width: 2, points: { show: false }, ...more });
+const TIME = { label: "At", value: (plot, time) => new Date(1000 * (time ?? plot.data[0].at(-1))).toLocaleTimeString() };
 const plots = {};
 
 const OPTIONS = {
   spend: {
-    series: [{}, line("Spent", { fill: colour("accent", "22") }), line("Budget", { stroke: colour("muted"), width: 1, dash: [5, 5] })],
+    series: [TIME, line("Spent", { fill: colour("accent", "22") }), line("Budget", { stroke: colour("muted"), width: 1, dash: [5, 5] })],
   },
   quality: {
-    series: [{ label: "Spent" }, line("F1"), line("High", { width: 0 }), line("Low", { width: 0 })],
+    series: [{ label: "Spent", value }, line("F1"), line("High", { width: 0 }), line("Low", { width: 0 })],
     bands: [{ series: [2, 3], fill: colour("accent", "2a") }],
     scales: { x: { time: false }, y: { range: [0, 1] } },
   },
-  throughput: { series: [{}, line("Answers a minute")] },
+  throughput: { series: [TIME, line("Answers a minute")] },
 };
 
 function draw(name, data) {

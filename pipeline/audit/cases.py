@@ -75,7 +75,7 @@ class Audit:
         said[:, self.evidence.part[own]] = [column[own] for column in columns]
         weight, answers, shut = said[:, parts]
 
-        chance = self.beliefs.parts[label, parts]
+        chance = self.beliefs.parts(label)[parts]
         even = np.add.reduceat(chance, layout.starts[:-1]) / layout.sizes
         before = np.clip(chance + SPREAD * (even[layout.owner] - chance), *PART_BOUNDS)
         given = knowledge.given_parts[parts, label]

@@ -53,4 +53,4 @@ class Terms(NamedTuple):
 
     def stored(self) -> dict[str, object]:
         """Lua's JSON would round a large number, and keeps a string."""
-        return self._asdict() | {"extra": str(self.extra)}
+        return {"units": self.units, "extra": str(self.extra), "parts": self.parts}

@@ -1,6 +1,5 @@
 """A project's examples at one revision, as named arrays that can be memory-mapped."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json
 from scipy import sparse
 
 from pipeline.arrays import Features, Ints, Verdicts
@@ -35,7 +35,10 @@ class Strings:
         return cls(np.frombuffer(utf8, np.uint8), np.array(offsets))
 
     def __getitem__(self, index: int) -> str:
-        return self.utf8[self.offsets[index] : self.offsets[index + 1]].tobytes().decode()
+        return self.raw(index).decode()
+
+    def raw(self, index: int) -> bytes:
+        return self.utf8[self.offsets[index] : self.offsets[index + 1]].tobytes()
 
     def __iter__(self) -> Iterator[str]:
         return (self[index] for index in range(len(self.offsets) - 1))
@@ -95,7 +98,7 @@ class Collection:
         return {name: number for number, name in enumerate(self.ids)}
 
     def content(self, part: int) -> dict[str, Any]:
-        content: dict[str, Any] = json.loads(self.contents[part])
+        content: dict[str, Any] = from_json(self.contents.raw(part))
         return content
 
     def position(self, example: int, part: int) -> int:
@@ -103,7 +106,7 @@ class Collection:
         return part - int(self.layout.starts[example])
 
     def texts(self) -> Iterator[str]:
-        return (json.loads(content).get("text", "") for content in self.contents)
+        return (from_json(content).get("text", "") for content in self.contents)
 
     @property
     def medium(self) -> str:

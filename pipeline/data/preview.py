@@ -73,10 +73,12 @@ def _count(
     records, stored = upload.records(), base.digests if base else {}
     first = list(islice(records, SPLIT_MEDIA if of_media else SPLIT))
     examples = list(builder.build(first, stored))
-    rest = [record.id not in stored for _, record in islice(records, COUNTED)]
-    found.examples, found.exact = len(examples) + sum(rest), not rest
-    scale = found.examples / max(len(examples), 1)
-    found.parts = round(scale * sum(len(example.contents) for example in examples))
+    rest = [len(r.parts or ()) for _, r in islice(records, COUNTED) if r.id not in stored]
+    sizes = [len(example.contents) for example in examples]
+    found.examples, found.exact = len(sizes) + len(rest), not rest
+    typical = sum(sizes) / max(len(sizes), 1)
+    found.parts = round(sum(sizes) + sum(given or typical for given in rest))
+    scale = found.parts / max(sum(sizes), 1)
     found.known = round(scale * sum(int((e.given_parts != 0).sum()) for e in examples))
     texts = [json.loads(content).get("text", "") for e in examples for content in e.contents]
     found.length = sum(map(len, texts)) / max(len(texts), 1)

@@ -95,10 +95,8 @@ class Upload:
                     for each in (record, *(record.parts or ())):
                         each.labels = None
                 yield where, record
-        for path in sorted(unused):
-            notes.count(
-                f"Files ending in {suffix(path)[:20] or 'nothing'} that were not used", path
-            )
+        for path in sorted(p for p in unused if PurePosixPath(p).stem.lower() not in ABOUT):
+            notes.count(f"Unused files{suffix(path) and ' ending in '}{suffix(path)[:20]}", path)
 
     def _chosen_indexes(self) -> list[str]:
         chosen = self.reading.options.index if self.zipped else None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.crowd.skills import Votes
-from pipeline.data.formats.base import decode
+from pipeline.data.formats.base import read_lines
 from pipeline.data.formats.tables import read_columns
 from pipeline.data.records import Notes
 from pipeline.errors import InputError
@@ -55,7 +55,7 @@ def _filled(
     content: bytes, encoding: str | None, notes: Notes, columns: str
 ) -> Iterator[tuple[str, list[str]]]:
     names = columns.split()
-    for where, cells in read_columns(decode(content, encoding, notes), names, (), notes):
+    for where, cells in read_columns(read_lines(content, encoding, notes), names, (), notes):
         if "" in (stripped := [cell.strip() for cell in cells]):
             raise InputError(f"{where}: `{names[stripped.index('')]}` is empty.")
         yield where, stripped

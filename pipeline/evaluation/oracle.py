@@ -1,6 +1,7 @@
 """The truth behind a simulation: it answers questions, and scores an export."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ class Oracle:
 
     def __init__(self, examples: Sequence[Mapping[str, Any]]) -> None:
         self.examples = examples
-        self.truth = {e["id"]: [set(part["labels"]) for part in e["parts"]] for e in examples}
+        # A million parts have only a few different sets of labels.
+        shared = cache(frozenset[str])
+        self.truth = {e["id"]: [shared(tuple(p["labels"])) for p in e["parts"]] for e in examples}
 
     def blind(self) -> list[dict[str, Any]]:
         """The examples without their labels, to import."""

@@ -29,7 +29,8 @@ class Outcome(NamedTuple):
 
     @classmethod
     def of_beliefs(cls, beliefs: Beliefs) -> "Outcome":
-        evidence = [_best(beliefs.knowledge.layout, each) for each in beliefs.parts]
+        layout = beliefs.knowledge.layout
+        evidence = [_best(layout, beliefs.parts(label)) for label in range(len(beliefs.scores))]
         sources = _sources(beliefs.knowledge)
         return cls(beliefs.examples, beliefs.values, sources, np.column_stack(evidence))
 

@@ -9,9 +9,10 @@ from sklearn.svm import SVC
 
 from pipeline.arrays import NO, YES, Floats, Ints, Verdicts
 from pipeline.kernel import Kernel
+from pipeline.models.reduced import fit_reduced
 
-#: BLAS builds a kernel matrix far faster than libsvm does, but needs 8 n^2 bytes for it.
-MAX_PRECOMPUTED_ROWS = 6000
+#: The exact solver's time and its kernel matrix grow with the square of the rows.
+MAX_EXACT_ROWS = 6000
 #: A row this close to the margin, or past it, can't change the solution by more than libsvm's
 #: own tolerance does.
 ON_MARGIN = 0.99
@@ -69,6 +70,8 @@ def fit_svm(
     with, it returns `start` itself.
     """
     rows = np.flatnonzero(targets)
+    if len(rows) > MAX_EXACT_ROWS:
+        return Svm(*fit_reduced(kernel, targets, params.c, params.gamma, certainty), params)
     if start is None or start.params != params:
         return _fit_rows(kernel, rows, targets, params, certainty)
     chosen = np.zeros(len(targets), dtype=bool)
@@ -90,12 +93,7 @@ def fit_svm(
 def _fit_rows(
     kernel: Kernel, rows: Ints, targets: Verdicts, params: Params, certainty: Floats | None
 ) -> Svm:
-    if len(rows) <= MAX_PRECOMPUTED_ROWS:
-        inputs, kind = kernel.among(rows, params.gamma), "precomputed"
-    else:
-        inputs, kind = kernel.features[rows], "rbf"
-    own = None if certainty is None else certainty[rows]
-    svc = solve(inputs, targets[rows], targets, own, C=params.c, gamma=params.gamma, kernel=kind)
-    dual = svc.dual_coef_
-    weights = (dual if isinstance(dual, np.ndarray) else dual.toarray())[0]
-    return Svm(rows[svc.support_], weights, float(svc.intercept_[0]), params)
+    # BLAS builds the kernel matrix far faster than libsvm does.
+    matrix, own = kernel.among(rows, params.gamma), None if certainty is None else certainty[rows]
+    svc = solve(matrix, targets[rows], targets, own, C=params.c, kernel="precomputed")
+    return Svm(rows[svc.support_], svc.dual_coef_[0], float(svc.intercept_[0]), params)

@@ -24,11 +24,16 @@ class Blobs:
 
     def __init__(self, url: str, cache: Path) -> None:
         try:
-            self.fs, self.root = fsspec.url_to_fs(url)
+            self._url, (_, self.root) = url, fsspec.url_to_fs(url)
         except (ImportError, ValueError) as error:
             raise InputError(f"PARTWISE_BLOB_URL: {error}.") from None
         self.local = isinstance(self.fs, LocalFileSystem)
         self.folder = Path(self.root) if self.local else cache / "blobs"
+
+    @property
+    def fs(self) -> Any:
+        """fsspec keeps one for each process. A remote one can't be used across a fork."""
+        return fsspec.url_to_fs(self._url, use_listings_cache=False)[0]
 
     def write(self, name: str, writer: Writer) -> None:
         """The blob appears whole or not at all, and is on disk before Redis can name it."""
@@ -45,7 +50,6 @@ class Blobs:
         return bytes(self.fs.cat_file(f"{self.root}/{name}"))
 
     def exists(self, name: str) -> bool:
-        self.fs.invalidate_cache()
         try:
             return bool(self.fs.info(f"{self.root}/{name}"))
         except FileNotFoundError:
@@ -58,13 +62,22 @@ class Blobs:
         """Of a cached copy, if the store is remote."""
         path = self.folder / name
         if not (self.local or path.exists()):
-            with self.fs.open(f"{self.root}/{name}") as source:
+            with self.open(name) as source:
                 _write_file(path, lambda file: shutil.copyfileobj(source, file))
         return path
 
     def map_array(self, name: str) -> NDArray[Any]:
         # Copy-on-write, because some scikit-learn routines refuse read-only buffers.
         return np.asarray(np.load(self.path(name), mmap_mode="c", allow_pickle=False))
+
+    def names(self, folder: str) -> list[str]:
+        """Of every blob under it."""
+        found = self.fs.find(f"{self.root}/{folder}")
+        return [path.removeprefix(f"{self.root}/") for path in found if "/.draft-" not in path]
+
+    def open(self, name: str) -> IO[bytes]:
+        file: IO[bytes] = self.fs.open(f"{self.root}/{name}")
+        return file
 
     def remove(self, name: str) -> None:
         """A blob or a whole folder, if it exists."""

@@ -1,6 +1,5 @@
 """The connection to Redis and the blobs, and a handle on one project's keys."""
 
-import json
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -8,6 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 import redis
+from pydantic_core import from_json
 from redis.backoff import ConstantBackoff
 from redis.retry import Retry
 
@@ -24,6 +24,7 @@ from pipeline.store.blobs import Blobs
 
 FORMAT_VERSION = 1
 MIN_REDIS = 7
+PROJECT_ID = re.compile(r"p[0-9a-f]{12}")
 #: Redis can't be reached, or refuses the command (full, read-only, a failed disk).
 StoreError = redis.RedisError
 
@@ -46,7 +47,7 @@ class Store:
 
     def project(self, project_id: str) -> "Project":
         """A handle, without checking that the project exists."""
-        if not re.fullmatch(r"p[0-9a-f]{12}", project_id):
+        if not PROJECT_ID.fullmatch(project_id):
             raise NotFoundError(f"There is no project {project_id[:40]!r}.")
         return Project(self, project_id)
 
@@ -103,7 +104,7 @@ class Project:
     def run(self, script: str, *args: object, more_keys: tuple[str, ...] = ()) -> Any:
         """Run `lua/<script>.lua`. Each replies in JSON; a refusal is raised."""
         raw = self.store.script(script)(keys=[keys.prefix(self.id), *more_keys], args=args)
-        reply = json.loads(raw)
+        reply = from_json(raw)
         if isinstance(reply, dict) and "refused" in reply:
             raise REFUSALS[reply["refused"]](reply["message"])
         return reply
@@ -127,8 +128,12 @@ def _source(name: str) -> str:
     body = (folder / f"{name}.lua").read_text(encoding="utf-8")
     uses = re.search(r"^-- uses: (.+)$", body, re.MULTILINE)
     names = ["common", *(uses[1].split() if uses else ())]
-    libraries = "".join((folder / "lib" / f"{n}.lua").read_text(encoding="utf-8") for n in names)
-    used = sorted(set(re.findall(r"\bK\.(\w+)", libraries + body)) & set(keys.PROJECT_KEYS))
+    common, *libraries = ((folder / f"lib/{n}.lua").read_text(encoding="utf-8") for n in names)
+    used = sorted(
+        set(re.findall(r"\bK\.(\w+)", "".join([common, *libraries, body]))) & set(keys.PROJECT_KEYS)
+    )
     table = ", ".join(f"{key} = KEYS[1] .. '{key}'" for key in used)
     # The shebang makes a full or read-only server refuse the script before its first write.
-    return f"#!lua\nlocal K = {{{table}}}\n{libraries}{body}"
+    # It flushes after an error too, so that a stream's counter never falls behind the stream.
+    run = f"local ok, reply = pcall(function()\n{''.join(libraries)}{body}\nend)\nflush()"
+    return f"#!lua\nlocal K = {{{table}}}\n{common}{run}\nreturn ok and reply or error(reply)"

@@ -31,18 +31,27 @@ class Replay:
     project: Project
     box: BallotBox = field(default_factory=BallotBox)
     position: int = 0
+    #: Events that the process has in hand, after this position.
+    read: tuple[int, Sequence[record.Entry]] = (0, ())
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def through(self, position: int) -> Ballots:
-        """They may reflect later events too, if this process has already read those."""
         self.advance(position)
         return self.box.ballots()
 
     def advance(self, position: int) -> None:
+        if position < self.position:  # After a batch of aggregation that wasn't committed.
+            self.box, self.position = BallotBox(), 0
         labels = len(projects.spec_of(self.project).labels)
         while self.position < position:
-            end = min(self.position + record.PAGE, position)
-            for event in record.events(self.project, self.position, end):
+            end, (start, read) = min(self.position + record.PAGE, position), self.read
+            in_hand = start <= self.position and end <= start + len(read)
+            page = (
+                read[self.position - start : end - start]
+                if in_hand
+                else record.events(self.project, self.position, end)
+            )
+            for event in page:
                 self._apply(event, labels)
             self.position = end
 
@@ -73,9 +82,9 @@ def replay(project: Project) -> Iterator[Replay]:
 
 
 def ballots(project: Project) -> Ballots:
-    """Of every event so far."""
+    """Of the events that have been aggregated."""
     with replay(project) as found:
-        return found.through(int(project.redis.hget(project.key("state"), "events")))
+        return found.through(int(project.redis.hget(project.key("state"), "aggregated") or 0))
 
 
 def encode(review: Review, ballots: Ballots, promote: bool) -> dict[str, Any]:

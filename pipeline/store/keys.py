@@ -5,6 +5,7 @@ example has no `p`, and a checklist no `l` either. The audit's copy of a questio
 """
 
 import re
+from functools import lru_cache
 
 from pipeline.bags import ALL, Question
 from pipeline.errors import NotFoundError
@@ -74,15 +75,30 @@ def prefix(project: str) -> str:
     return f"partwise:project:{project}:"
 
 
+def type_of(name: str) -> str:
+    """The Redis type of one of a project's keys, from its description."""
+    found = re.search(
+        r"(hash|list|stream|string|(?:sorted )?set): ", PROJECT_KEYS[name.partition(":")[0]]
+    )
+    assert found, name
+    return found[1]
+
+
+def is_blob_name(name: str) -> bool:
+    """Whether it is of the form that the store makes, which can't lead out of its folder."""
+    return bool(re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)*", name))
+
+
 def question_name(question: Question, audit: bool = False) -> str:
-    fields = (f"{letter}{n}" for letter, n in zip("epl", question, strict=True) if n != ALL)
-    return "a" * audit + "".join(fields)
+    example, part, label = question
+    return f"{'a' * audit}e{example}" + f"p{part}" * (part != ALL) + f"l{label}" * (label != ALL)
 
 
 def is_audit(name: str) -> bool:
     return name.startswith("a")
 
 
+@lru_cache(maxsize=8192)
 def parse_question(name: str) -> Question:
     if not (match := re.fullmatch(r"a?e([0-9]{1,12})(?:p([0-9]{1,12}))?(?:l([0-9]{1,6}))?", name)):
         raise NotFoundError(f"There is no question {name[:40]!r}.")

@@ -38,7 +38,7 @@ class Training:
     #: The folder of its scores; empty when there is no model.
     blob: str = ""
     time: int = 0
-    #: All that the project had bought by then.
+    #: How many of all the project's answers it reflects.
     answers: int = 0
     #: The version that a rollback copied. It stays until it is unpinned, or the features change.
     copy_of: int = 0
@@ -88,6 +88,22 @@ def roll_back(project: Project, label: int, version: int) -> None:
 
 def unpin(project: Project, label: int) -> None:
     project.run("unpin", label)
+
+
+def forget_missing(project: Project, label: int) -> None:
+    """Drop the versions whose blobs are gone. If the newest is one, the label trains again."""
+    key, blobs = project.key("models", label), project.store.blobs
+    for each in versions(project, label):
+        inline = project.redis.hstrlen(key, f"{each.version}.npz")
+        files = ["scores.npz"] if inline else ["scores.npz", "model.npz"]
+        if each.blob and not all(blobs.exists(f"{each.blob}/{name}") for name in files):
+            project.redis.hdel(key, each.version, f"{each.version}.npz")
+            if Training.parse(project.redis.hget(project.key("trained"), label)).blob == each.blob:
+                project.redis.hset(
+                    project.key("trained"),
+                    label,
+                    json.dumps({"version": each.version, "position": 0, "copy_of": 0}),
+                )
 
 
 def versions(project: Project, label: int) -> list[Training]:

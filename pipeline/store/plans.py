@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from pydantic_core import to_json
+
 from pipeline.bags import ALL, Question
 from pipeline.store import keys
 from pipeline.store.connection import Project
@@ -46,7 +48,7 @@ def publish(snapshot: Snapshot, plan: Plan) -> bool:
             "hint": round(entry.hint, 3),
             **snapshot.collection.terms(entry.question, snapshot.spec.tariff).stored(),
         }
-        return name, json.dumps(fields)
+        return name, to_json(fields).decode()
 
     since = (snapshot.plans, snapshot.recent, snapshot.position, snapshot.published)
     encoded = {
@@ -55,7 +57,7 @@ def publish(snapshot: Snapshot, plan: Plan) -> bool:
         "outlook": json.dumps(plan.outlook),
         "progress": plan.progress and json.dumps(plan.progress),
     }
-    return bool(snapshot.project.run("publish_plan", *since, json.dumps(vars(plan) | encoded)))
+    return bool(snapshot.project.run("publish_plan", *since, to_json(vars(plan) | encoded)))
 
 
 def outlook(project: Project) -> list[dict[str, Any]]:

@@ -27,13 +27,14 @@ def standing_answers(project: Project) -> Iterator[Entry]:
             if json.loads(task)["event"] == position and event["answer"] != "skip":
                 yield event
 
-    return (event for page in _pages(project, "events", "events") for event in standing(*page))
+    return (event for page in pages(project, "events", "events") for event in standing(*page))
 
 
 def ledger(project: Project, after: int = 0, through: int | None = None) -> Iterator[Entry]:
     """Entries are numbered from 1 without gaps."""
-    pages = _pages(project, "ledger", "entries", after, through)
-    return (entry for _, page in pages for entry in page)
+    return (
+        entry for _, page in pages(project, "ledger", "entries", after, through) for entry in page
+    )
 
 
 def spending(project: Project, points: int = 120) -> list[Entry]:
@@ -54,7 +55,7 @@ def _range(project: Project, stream: str, after: int, through: int) -> list[Entr
     return [entry for _, entry in found]
 
 
-def _pages(
+def pages(
     project: Project, stream: str, counter: str, after: int = 0, through: int | None = None
 ) -> Iterator[tuple[int, list[Entry]]]:
     """Each page with the position before it. Without `through`, as far as it goes at this call."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.arrays import NO, YES, Ints
-from pipeline.bags import Question
+from pipeline.bags import ALL, Question
 from pipeline.crowd.ballots import Ballots
 from pipeline.crowd.evidence import weigh
 from pipeline.data.collection import Collection
@@ -21,7 +21,7 @@ from pipeline.store.connection import Project
 from pipeline.strategies import Situation
 
 COUNTERS = ("aggregated", "plans", "models", "budget", "spent", "spec_version")
-AUDIT = ("answers", "audit_answers", "audit_begun")
+AUDIT = ("events", "answers", "audit_answers", "audit_begun")
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Snapshot:
     #: What is left of the budget, in millionths.
     unspent: int
     spent: int
+    #: The verdicts reflect at least this many.
     answers: int
     #: Examples that were reported broken.
     withheld: frozenset[int]
@@ -68,6 +69,8 @@ class Snapshot:
         return self.spec.tariff.of_parts(self.collection.lengths)
 
     def price(self, question: Question) -> int:
+        if ALL not in question:
+            return int(self.part_prices[question.part])
         return self.collection.terms(question, self.spec.tariff).price(self.spec.tariff)
 
     def situation(self) -> Situation:
@@ -118,14 +121,15 @@ def take(project: Project, label: int | None = None) -> Snapshot | None:
     spec = projects.spec_of(project, version).with_first(len(collection.labels))
     labels = labels[: len(spec.labels)]
     said, trained, stored = (each[: len(labels)] for each in (said, trained, stored))
-    given = collection.given_parts[:, labels], collection.given_examples[:, labels]
+    columns = slice(None) if label is None else labels
+    given = collection.given_parts[:, columns], collection.given_examples[:, columns]
     knowledge = replace(Knowledge.from_given(collection.layout, *given), quorum=spec.quorum)
     verdicts.fill(knowledge, stored, checklists)
     _withhold(knowledge, broken := frozenset(map(int, withheld)))
     if ballots is not None:
         evidence = weigh(ballots, crowd.decode(typical, skills, ballots.workers), spec.overlap_rule)
         knowledge = knowledge.weighing(evidence, collection.view.twins)
-    answers, bought, begun = audit
+    events, answers, bought, begun = audit
     return Snapshot(
         project=project,
         revision=revision,
@@ -141,7 +145,7 @@ def take(project: Project, label: int | None = None) -> Snapshot | None:
         crowd=present,
         unspent=budget - spent,
         spent=spent,
-        answers=answers,
+        answers=max(answers - (events - position), 0),
         withheld=broken,
         audit_room=max(int(bought + spec.audit_share * answers) - begun, 0),
         label_states={each: word for each, word in zip(labels, said, strict=True) if word},

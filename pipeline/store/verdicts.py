@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from pydantic_core import to_json
 
 from pipeline.arrays import NO, UNKNOWN, YES
 from pipeline.crowd.majority import Tally
@@ -24,8 +26,27 @@ def tidy(project: Project) -> int:
     return int(project.run("tidy"))
 
 
-def aggregated(project: Project) -> int:
-    return int(project.redis.hget(project.key("state"), "aggregated") or 0)
+class Progress(NamedTuple):
+    """The last event that the verdicts reflect, and the last that the workers' skills do."""
+
+    aggregated: int
+    reviewed: int
+
+
+def progress(project: Project) -> Progress:
+    return Progress(
+        *(int(n or 0) for n in project.redis.hmget(project.key("state"), Progress._fields))
+    )
+
+
+def backlog(project: Project) -> int:
+    events, aggregated = project.redis.hmget(project.key("state"), "events", "aggregated")
+    return int(events) - int(aggregated or 0)
+
+
+def ask_for_rebuild(project: Project) -> None:
+    """Aggregation does it, on coming to this event."""
+    project.run("rebuild")
 
 
 def tallies(project: Project, questions: Collection[str]) -> dict[str, Tally]:
@@ -50,12 +71,12 @@ def commit(
 ) -> bool:
     """Store the outcome of the events in `span`, with the labels that now need training."""
     batch = {
-        "tallies": {name: json.dumps(asdict(tally)) for name, tally in updated.items()},
+        "tallies": {name: to_json(vars(tally)).decode() for name, tally in updated.items()},
         "verdicts": {name: code for name, tally in updated.items() if (code := _code(tally))},
         "changed": sorted(changed),
         **review,
     }
-    return bool(project.run("commit_verdicts", *span, json.dumps(batch)))
+    return bool(project.run("commit_verdicts", *span, to_json(batch)))
 
 
 def _code(tally: Tally) -> str | None:

@@ -56,7 +56,7 @@ class Situation:
 
     def rng(self) -> np.random.Generator:
         """The same situation gives the same draws; each question asked gives new ones."""
-        asked = np.count_nonzero(self.knowledge.asked), np.count_nonzero(self.knowledge.asked_whole)
+        asked = self.knowledge.questions_asked.sum(), np.count_nonzero(self.knowledge.asked_whole)
         return np.random.default_rng([self.seed, *map(int, asked)])
 
     def example_scores(self, default: float) -> Floats:

@@ -33,6 +33,10 @@ SEARCH_POWER, LEAST_POWER = 12, 4
 #: A label is lost if this many questions have brought fewer "yes" verdicts, and fewer parts with
 #: any weight for it, than these. Its questions that have no more than this chance are then random.
 LOST_QUESTIONS, LOST_VERDICTS, LOST_LEADS, LONG_SHOT = 30, 2, 10, 0.15
+#: A label's market holds several numbers for each part, so only so many are open at once.
+CELLS_AT_ONCE = 2_000_000
+#: Where labels exclude each other, this many times the wanted offers are looked through.
+LOOK_AHEAD = 3
 
 
 class Offer(NamedTuple):
@@ -50,9 +54,13 @@ class ExpectedGain(Strategy):
 
     def select(self, situation: Situation, count: int) -> list[Question]:
         labels = [label for label in range(len(situation.scores)) if label not in situation.resting]
-        streams = [self.offers(situation, label) for label in labels]
-        merged: Iterator[Offer] = heapq.merge(*streams, key=lambda offer: -offer.worth)
-        if situation.knowledge.rivalry:
+        knowledge, merged = situation.knowledge, iter(list[Offer]())
+        group = max(1, CELLS_AT_ONCE // knowledge.layout.n_parts)
+        for first in range(0, len(labels), group):
+            best = list(islice(merged, count * (LOOK_AHEAD if knowledge.rivalry else 1)))
+            streams = [self.offers(situation, label) for label in labels[first : first + group]]
+            merged = heapq.merge(best, *streams, key=lambda offer: -offer.worth)
+        if knowledge.rivalry:
             merged = _parts_in_turn(merged, count)
         return [offer.question for offer in islice(merged, count)]
 
@@ -61,7 +69,7 @@ class ExpectedGain(Strategy):
         market = Market(situation, label)
         doubt = situation.scores[label].doubt
         focus = np.empty(0, dtype=int) if doubt is None else doubt.parts
-        streams = market.learning(), market.direct(np.setdiff1d(market.buyable, focus))
+        streams = market.learning(), market.direct(market.buyable[~np.isin(market.buyable, focus)])
         merged = heapq.merge(*streams, key=lambda offer: -offer.worth)
         return market.exploring(merged) if _is_lost(situation, label) else merged
 
@@ -72,7 +80,7 @@ class Market:
     def __init__(self, situation: Situation, label: int) -> None:
         knowledge, beliefs = situation.knowledge, situation.beliefs
         self.situation, self.label, self.layout = situation, label, knowledge.layout
-        self.chance = chance = beliefs.parts[label]
+        self.chance = chance = beliefs.parts(label)
         examples, leverage = beliefs.by_parts(label)
         self.leverage = leverage * (knowledge.given[:, label] == UNKNOWN)[self.layout.owner]
         self.weight = _neglect(situation, label) / (examples.sum() + SMOOTHING)
@@ -175,13 +183,13 @@ class Market:
 
 def is_found(situation: Situation, label: int) -> bool:
     said_yes = situation.knowledge.weights(label) > 0
-    return bool(np.count_nonzero(said_yes & (situation.beliefs.parts[label] > 0.5)) >= FOUND)
+    return bool(np.count_nonzero(said_yes & (situation.beliefs.parts(label) > 0.5)) >= FOUND)
 
 
 def _is_lost(situation: Situation, label: int) -> bool:
     knowledge = situation.knowledge
     return bool(
-        np.count_nonzero(knowledge.asked[:, label]) >= LOST_QUESTIONS
+        knowledge.questions_asked[label] >= LOST_QUESTIONS
         and np.count_nonzero(knowledge.parts[:, label] == YES) < LOST_VERDICTS
         and np.count_nonzero(knowledge.weights(label) > 0) < LOST_LEADS
     )
@@ -193,17 +201,17 @@ def _neglect(situation: Situation, label: int) -> float:
     Before its first positives are found, its models see little to gain anywhere. And one whose
     positives are overestimated counts for less, so it would never get the answers that show this.
     """
-    asked = situation.knowledge.asked
+    asked = situation.knowledge.questions_asked
     found = is_found(situation, label)
     share, power = (LEAST_SHARE, LEAST_POWER) if found else (SEARCH_SHARE, SEARCH_POWER)
-    due = share * np.count_nonzero(asked) / asked.shape[1]
-    return float(max(1, (due + 10) / (np.count_nonzero(asked[:, label]) + 10)) ** power)
+    due = share * asked.mean()
+    return float(max(1, (due + 10) / (asked[label] + 10)) ** power)
 
 
 def _parts_in_turn(offers: Iterator[Offer], count: int) -> Iterator[Offer]:
     """Where labels exclude each other, a part's second label waits for the first one's answer."""
     seen, waiting = set(), []
-    for offer in islice(offers, 3 * count):
+    for offer in islice(offers, LOOK_AHEAD * count):
         if offer.question.part in seen:
             waiting.append(offer)
         else:

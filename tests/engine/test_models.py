@@ -3,11 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.metrics import average_precision_score
 from sklearn.svm import SVC
 
 from pipeline import kernel
 from pipeline.bags import Bags, Layout
-from pipeline.models import svm, tuning
+from pipeline.models import reduced, svm, tuning
 from pipeline.models.label import LabelModel, train_label
 from pipeline.models.misvm import fit_misvm, impute
 from pipeline.models.predictor import probabilities
@@ -24,15 +25,30 @@ def data():
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 @pytest.mark.parametrize("kind", [kernel.Kernel, kernel.RememberedKernel])
-@pytest.mark.parametrize("precomputed", [0, 10_000])
-def test_the_stored_svm_decides_as_scikit_learn_does(data, form, kind, precomputed, monkeypatch):
-    monkeypatch.setattr(svm, "MAX_PRECOMPUTED_ROWS", precomputed)
+def test_the_stored_svm_decides_as_scikit_learn_does(data, form, kind, monkeypatch):
     monkeypatch.setattr(kernel, "SCORING_CELLS", 500)
     (bags, truth), rows = data, np.arange(10, 200, 2)
     space, targets = kind(form(bags.parts)), truth * np.isin(np.arange(len(truth)), rows)
     model = svm.fit_svm(space, targets, svm.Params(3, 0.1))
     svc = SVC(C=3, gamma=0.1, class_weight="balanced").fit(bags.parts[rows], truth[rows])
     assert model.decide(space) == pytest.approx(svc.decision_function(bags.parts), abs=0.01)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+def test_a_large_training_set_gets_a_reduced_svm_that_ranks_as_well(form, monkeypatch):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(3000, 4)).astype(np.float32)
+    truth = np.sum(points[:, :2] ** 2, axis=1) > 3.5
+    targets = np.int8(np.where(truth ^ (rng.random(3000) < 0.05), 1, -1) * (np.arange(3000) < 1500))
+    space, params = kernel.Kernel(form(points)), svm.Params(10, 0.125)
+    exact = svm.fit_svm(space, targets, params)
+    monkeypatch.setattr(svm, "MAX_EXACT_ROWS", 1000)
+    monkeypatch.setattr(reduced, "SUPPORT_EACH", 50)
+    small = svm.fit_svm(space, targets, params)
+    before, after = (
+        average_precision_score(truth[1500:], m.decide(space)[1500:]) for m in (exact, small)
+    )
+    assert (len(small.support), after > before - 0.01 > 0.9) == (100, True)
 
 
 @given(st.integers(0, 1000))

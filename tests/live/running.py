@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -12,16 +11,11 @@ from pathlib import Path
 import psutil
 
 from partwise import Client
+from partwise.launcher import free_port
 from tests.support import SPEC, TOKEN, jsonl, rows, until
 
 PARTWISE = [sys.executable, "-m", "partwise"]
 ROOT = Path(__file__).parents[2]
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def partwise(*arguments, cwd=None, **env):

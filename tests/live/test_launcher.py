@@ -5,7 +5,8 @@ import socket
 import pytest
 
 from partwise import ApiError
-from tests.live.running import free_port, group_members, partwise, up
+from partwise.launcher import free_port
+from tests.live.running import group_members, partwise, up
 from tests.support import TOKEN, plain, until
 
 

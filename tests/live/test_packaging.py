@@ -8,7 +8,8 @@ from pathlib import Path
 
 import httpx2
 
-from tests.live.running import ROOT, free_port, group_members, own_group
+from partwise.launcher import free_port
+from tests.live.running import ROOT, group_members, own_group
 
 
 def install_wheel(folder):

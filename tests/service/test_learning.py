@@ -115,21 +115,9 @@ def test_a_stored_model_gives_its_stored_scores(operator, monkeypatch, inline_by
 def test_a_batch_of_events_is_aggregated_once(operator):
     project = operator.running(plain(2))
     answer_some(project, 1)
-    position = verdicts.aggregated(project.handle)
+    position = verdicts.progress(project.handle).aggregated
     assert not verdicts.commit(project.handle, (position - 1, position), {}, [0], {})
     assert project.get()["models_current"]
-
-
-def test_verdicts_can_be_derived_again_from_the_events(operator, monkeypatch):
-    project, words = operator.running(plain(4, parts=2), overlap=2), iter(["no", "yes", "skip"] * 9)
-    project.work([project.join(f"w{n}") for n in range(3)], lambda task: next(words))
-    handle, redis = project.handle, operator.store.redis
-    before = redis.hgetall(handle.key("verdicts", 0))
-    redis.delete(handle.key("verdicts", 0), handle.key("tallies"))
-    redis.hset(handle.key("state"), "aggregated", 0)
-    monkeypatch.setattr(aggregation, "EVENTS_AT_ONCE", 3)
-    aggregation.aggregate(handle)
-    assert redis.hgetall(handle.key("verdicts", 0)) == before != {}
 
 
 def test_a_pairs_parts_go_one_after_another(operator):
@@ -157,14 +145,16 @@ def test_a_plan_drops_pairs_that_were_taken_while_it_was_made(operator):
 
 
 def test_questions_keep_flowing_while_training_is_down(operator, monkeypatch):
-    monkeypatch.setattr(planning, "MIN_DEPTH", 1)
+    for name in ("MIN_DEPTH", "IDLE_DEPTH"):
+        monkeypatch.setattr(planning, name, 1)
     project = operator.running(plain(40))
     answer_some(project, 30, without="train")
     assert (project.get()["answers"], project.get()["models_current"]) == (30, False)
 
 
 def test_leases_alone_refill_the_queue(operator, monkeypatch):
-    monkeypatch.setattr(planning, "MIN_DEPTH", 4)
+    for name in ("MIN_DEPTH", "IDLE_DEPTH"):
+        monkeypatch.setattr(planning, name, 4)
     project, taken = operator.running(plain(40)), set()
     for number in range(30):
         taken.add(question(project.join(f"w{number}").take()))

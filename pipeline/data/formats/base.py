@@ -1,5 +1,6 @@
 """What every reader is given, and turning bytes into text."""
 
+import io
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
@@ -31,6 +32,9 @@ class Reading:
     def text(self, content: bytes) -> str:
         return decode(content, self.options.encoding, self.notes)
 
+    def lines(self, content: bytes) -> Iterator[str]:
+        return read_lines(content, self.options.encoding, self.notes)
+
     def class_labels(self, name: object, where: str) -> list[str] | None:
         """A box's class is its label if the project has one of that name. Else nothing is known."""
         if isinstance(name, str) and fold(name) in self.labels:
@@ -41,16 +45,22 @@ class Reading:
 
 
 def decode(content: bytes, encoding: str | None, notes: Notes) -> str:
+    return "".join(read_lines(content, encoding, notes))
+
+
+def read_lines(content: bytes, encoding: str | None, notes: Notes) -> Iterator[str]:
+    """One at a time, so that a large file is never in memory twice."""
     found = encoding or chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=ENCODINGS
     ).get("encoding")
+    if found == "Windows-1252" and not encoding and not content.isascii():
+        notes.remarks.append("The file is not UTF-8, and was read as Windows-1252.")
     try:
-        text = content.decode(found or "utf-8")
+        lines = io.TextIOWrapper(io.BytesIO(content), found or "utf-8")
+        yield lines.readline().removeprefix("\ufeff")
+        yield from lines
     except (LookupError, ValueError) as error:
         raise InputError(
             f"The file can't be read as text ({error}). "
             "Save it as UTF-8, or name its encoding with the `encoding` option."
         ) from None
-    if found == "Windows-1252" and not encoding and not text.isascii():
-        notes.remarks.append("The file is not UTF-8, and was read as Windows-1252.")
-    return text.removeprefix("\ufeff")

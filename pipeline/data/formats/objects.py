@@ -1,6 +1,6 @@
 """JSON Lines and JSON: examples, Label Studio's tasks, or COCO's boxes."""
 
-import io
+from itertools import chain, dropwhile
 from typing import Any
 
 from pydantic_core import from_json
@@ -17,17 +17,22 @@ MAX_COLUMNS_SHOWN = 100
 
 def read_json(content: bytes, reading: Reading) -> Rows:
     reading.notes.format = "JSON"
-    text = reading.text(content).strip(" \t")
-    first = text.lstrip()[:100_000].partition("\n")[0].rstrip()
-    if first.startswith("["):
-        rows: Rows = ((f"item {n}", item) for n, item in enumerate(_parse(text, "the file"), 1))
-    elif first == "{" or ('"images"' in text and '"categories"' in text and "\n{" not in text):
-        if isinstance(whole := _parse(text, "the file"), dict) and "images" in whole:
+    rest = dropwhile(lambda each: not each[1].strip(), enumerate(reading.lines(content), 1))
+    number, first = next(rest, (1, ""))
+    start, lines = first.strip(), chain([(number, first)], rest)
+    rows: Rows = (
+        (f"line {n}", _parse(line.strip(), f"line {n}")) for n, line in lines if line.strip()
+    )
+    # One value over many lines, or COCO's on one.
+    spread = start.startswith("{") and start.endswith(("{", "[", ","))
+    if start.startswith("[") or spread or ('"images"' in start and '"file_name"' in start):
+        whole = _parse("\n" * (number - 1) + "".join(line for _, line in lines), "the file")
+        if isinstance(whole, dict) and "images" in whole:
             return read_coco(whole, reading)
-        rows = iter([("line 1", whole)])
-    else:
-        lines = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)
-        rows = ((f"line {n}", _parse(line, f"line {n}")) for n, line in lines if line)
+        rows = (
+            (f"item {n}", each)
+            for n, each in enumerate(whole if isinstance(whole, list) else [whole], 1)
+        )
     return renamed(
         ((where, label_studio.as_example(r, where, reading)) for where, r in rows), reading
     )

@@ -1,7 +1,6 @@
 """CSV and TSV files as people save them, and the header of any table."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -28,8 +27,8 @@ class NoHeaderError(InputError):
 
 def read_table(content: bytes, reading: Reading) -> Rows:
     reading.notes.format = "table"
-    text = reading.text(content)
-    return examples_in(read_columns(text, *example_columns(reading), reading.notes), reading)
+    lines = reading.lines(content)
+    return examples_in(read_columns(lines, *example_columns(reading), reading.notes), reading)
 
 
 def example_columns(reading: Reading) -> tuple[list[str], list[str]]:
@@ -53,10 +52,9 @@ def examples_in(rows: Cells, reading: Reading) -> Rows:
 
 
 def read_columns(
-    text: str, required: Sequence[str], optional: Sequence[str], notes: Notes
+    lines: Iterator[str], required: Sequence[str], optional: Sequence[str], notes: Notes
 ) -> Cells:
     """Each row's cells in these columns. A missing cell is empty."""
-    lines = io.StringIO(text, newline=None)
     candidates = (
         ((number, each), next(csv.reader([line[:MAX_TEXT]], delimiter=each, skipinitialspace=True)))
         for number, line in enumerate(islice(lines, HEADER_SEARCH_LINES), 1)
@@ -116,7 +114,7 @@ def pick(
             yield where, row
 
 
-def _rows(lines: io.StringIO, separator: str, offset: int) -> Cells:
+def _rows(lines: Iterator[str], separator: str, offset: int) -> Cells:
     """Each with the line on which it starts."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     while True:

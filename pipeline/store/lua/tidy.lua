@@ -21,7 +21,7 @@ local function answerable(question)
   end
 end
 
-for _, name in ipairs(redis.call('SMEMBERS', K.waiting)) do
+for _, name in ipairs(redis.call('ZINTER', 2, K.open, K.waiting)) do
   if not answerable(name) then
     local question = load(K.questions, name)
     if question.taken == question.answers then

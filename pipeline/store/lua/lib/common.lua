@@ -9,8 +9,16 @@ local function refuse(kind, message)
   return cjson.encode({refused = kind, message = message})
 end
 
--- Each field of the state is read once, so it must be written through `put` or `bump`.
-local known = {}
+-- A call to Redis costs more than anything else here. So each field of the state and each question
+-- is read once, and written once, by `flush`, after the script's body. Use only these functions.
+local known, bumped, questions, changed = {}, {}, {}, {}
+
+local function fetch(...)
+  local fields = {...}
+  for place, value in ipairs(redis.call('HMGET', K.state, ...)) do
+    known[fields[place]] = value
+  end
+end
 
 local function state(field)
   if known[field] == nil then
@@ -25,24 +33,55 @@ end
 
 -- The arguments are names and values.
 local function put(...)
+  local fields = {...}
   redis.call('HSET', K.state, ...)
-  known = {}
+  for place = 1, #fields, 2 do
+    known[fields[place]], bumped[fields[place]] = nil, nil
+  end
 end
 
 local function bump(field, by)
   if by ~= 0 then
-    known[field] = redis.call('HINCRBY', K.state, field, by or 1)
+    known[field], bumped[field] = number(field) + (by or 1), true
   end
   return number(field)
 end
 
 local function load(key, field)
+  if key == K.questions and questions[field] then
+    return questions[field]
+  end
   local text = redis.call('HGET', key, field)
-  return text and cjson.decode(text)
+  local record = text and cjson.decode(text)
+  if key == K.questions then
+    questions[field] = record
+  end
+  return record
 end
 
 local function save(key, field, record)
-  redis.call('HSET', key, field, cjson.encode(record))
+  if key == K.questions then
+    questions[field], changed[field] = record, true
+  else
+    redis.call('HSET', key, field, cjson.encode(record))
+  end
+end
+
+local function write(key, fields, value_of)
+  local flat = {}
+  for field in pairs(fields) do
+    flat[#flat + 1] = field
+    flat[#flat + 1] = value_of(field)
+  end
+  -- `unpack` takes only a few thousand values.
+  for start = 1, #flat, 1000 do
+    redis.call('HSET', key, unpack(flat, start, math.min(start + 999, #flat)))
+  end
+end
+
+local function flush()
+  write(K.state, bumped, function(field) return string.format('%d', known[field]) end)
+  write(K.questions, changed, function(name) return cjson.encode(questions[name]) end)
 end
 
 local emitted = false

@@ -18,6 +18,9 @@ local worker = load(K.workers, name)
 if worker.revoked then
   return refuse('access', REVOKED)
 end
+fetch('status', 'epoch', 'refunds', 'budget', 'spent', 'reserved', 'price', 'events', 'entries',
+  'answers', 'tasks', 'openings', 'lease_ms', 'run_length', 'max_skips', 'qualification', 'salt',
+  'plan_exhausted', 'plan_depth', 'spec_version', 'collection')
 shift = worker.shift and load(K.shifts, worker.shift)
 expire_leases(EXPIRIES)
 
@@ -51,7 +54,8 @@ local function open_question()
 end
 
 -- Take the first entry off the queue, and make room in its question for the answers that it wants.
-local function begin_question(entry)
+-- With `leasing`, the lease that follows files it.
+local function begin_question(entry, leasing)
   local question = load(K.questions, entry.name) or new_question(entry)
   local more = math.max(entry.wanted - question.wanted, 0)
   if is_audit(entry.name) then
@@ -62,8 +66,11 @@ local function begin_question(entry)
   redis.call('HSET', verdicts, field, 'pending')
   redis.call('SADD', K.waiting, entry.name)
   redis.call('RPUSH', K.recent, entry.name)
+  question.wanted = question.wanted + more
   save(K.questions, entry.name, question)
-  adjust(entry.name, {wanted = more})
+  if not leasing then
+    adjust(entry.name, {})
+  end
 end
 
 local function audit_has_room()
@@ -71,27 +78,26 @@ local function audit_has_room()
   return number('audit_begun') + 1 <= allowed
 end
 
-local function bring_forward(label)
-  local ending = 'l' .. label .. '"'
-  for place, entry in ipairs(redis.call('LRANGE', K.queue, 0, LOOKAHEAD - 1)) do
-    if string.find(entry, ending, 1, true) then
-      if place > 1 then
+-- The queue's first entry, once one of this label, if it is near, has been moved there.
+local function first_entry(label)
+  local first, ending = redis.call('LINDEX', K.queue, 0), label and 'l' .. label .. '"'
+  if first and label and not string.find(first, ending, 1, true) then
+    for _, entry in ipairs(redis.call('LRANGE', K.queue, 1, LOOKAHEAD - 1)) do
+      if string.find(entry, ending, 1, true) then
         redis.call('LREM', K.queue, 1, entry)
         redis.call('LPUSH', K.queue, entry)
+        return entry
       end
-      return
     end
   end
+  return first
 end
 
 -- The first that this worker may have, and its entry. Those that they may not are opened to others.
 local function planned_question()
   local label = running_label(worker)
   while true do
-    if label then
-      bring_forward(label)
-    end
-    local entry = cjson.decode(redis.call('LINDEX', K.queue, 0) or 'false')
+    local entry = cjson.decode(first_entry(label) or 'false')
     if not entry then
       return nil
     end
@@ -157,14 +163,14 @@ local function next_task()
   elseif not affordable(entry and cost(entry) or price_of(question)) then
     return nil, shift and 'finished' or 'wait'
   elseif entry then
-    begin_question(entry)
+    begin_question(entry, true)
   end
   return lease(question)
 end
 
 -- True when the caller should send the one Celery message that starts background work.
 local function wake()
-  local running_low = state('status') == 'running' and state('plan_exhausted') ~= '1'
+  local running_low = not emitted and state('status') == 'running' and state('plan_exhausted') ~= '1'
     and redis.call('LLEN', K.queue) * 2 < number('plan_depth')
   return (emitted or running_low)
     and redis.call('SET', K.queued .. ':aggregate', 1, 'NX', 'PX', QUEUED_MS) ~= false

@@ -33,7 +33,9 @@ local function adjust(name, change)
   save(K.questions, name, question)
   local done = question.ruled or question.answers >= question.wanted
   local aside = not done and question.skips >= number('max_skips')
-  redis.call(aside and 'SADD' or 'SREM', K.aside, name)
+  if question.skips > 0 or (change.skips or 0) < 0 then
+    redis.call(aside and 'SADD' or 'SREM', K.aside, name)
+  end
   if done or aside or question.taken >= question.wanted then
     redis.call('ZREM', K.open, name)
   else

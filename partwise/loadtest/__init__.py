@@ -1,0 +1,1 @@
+"""The load test: simulated workers over HTTP, what they measure, and the checks after."""

@@ -22,14 +22,14 @@ from dataclasses import replace
 from decimal import Decimal
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import click
 import httpx2
 import psutil
 import redis
 
-from partwise import ApiError, Client
+from benchmarks.stage import eventually
+from partwise import Client
 from partwise.launcher import free_port
 from partwise.loadtest import books
 from partwise.loadtest.crowd import Habits, Trace, Workplace
@@ -58,16 +58,6 @@ FAULTS = (
     "dropped replies",
     "refused writes",
 )
-
-
-def eventually(check: Callable[[], Any], what: str, seconds: float = 90) -> Any:
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        with suppress(ApiError, StopIteration, psutil.Error):
-            if result := check():
-                return result
-        time.sleep(0.2)
-    raise AssertionError(f"waited {seconds} s for {what}")
 
 
 class Victim:
@@ -168,7 +158,7 @@ class Trial:
     """One project, with a crowd that comes for each fault."""
 
     def __init__(self, victim: Victim, seed: int) -> None:
-        self.victim, self.client, self.sample = victim, victim.client, synthetic(3000, 2, seed)
+        self.victim, self.client, self.sample = victim, victim.client, synthetic(12_000, 2, seed)
         fields = {
             "lease_seconds": HABITS.lease_seconds,
             "panel": PANEL,
@@ -177,7 +167,8 @@ class Trial:
         }
         strategy = {"strategy": "cmal", "overlap": 2} if seed % 2 else {}
         self.project = prepare(self.client, self.sample, 100_000, **fields, **strategy)
-        self.id, self.trace, self.versions = self.project["id"], Trace(), [self.read_versions()]
+        self.id, self.trace = self.project["id"], Trace()
+        self.versions = [self.read_versions()]
         self.seeds, self.participants = count(seed * 1000), count(100)
 
     def read_versions(self) -> list[int]:

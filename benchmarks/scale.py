@@ -41,10 +41,10 @@ def peaks(service: Service, found: dict[str, float], **roles: str) -> Iterator[N
         found[f"{name}, MB"] = max(map(int, sizes)) / 1000
 
 
-def last_seconds(service: Service, role: str, duty: str) -> float:
+def longest(service: Service, role: str, duty: str) -> float:
     lines = (service.folder / f"logs/{role}.log").read_text().splitlines()
     steps = [json.loads(line) for line in lines if f'"duty": "{duty}' in line]
-    return steps[-1]["seconds"]
+    return max(step["seconds"] for step in steps)
 
 
 def measure(parts: int, labels: int, seconds: int) -> dict[str, float]:
@@ -58,14 +58,14 @@ def measure(parts: int, labels: int, seconds: int) -> dict[str, float]:
             client.import_examples(name := project["id"], "examples.jsonl", sample.content)
         client.start(name)
         client.settled(name)
-        found["Import, s"] = last_seconds(service, "celery-slow", "import")
+        found["Import, s"] = longest(service, "celery-slow", "import")
         place = Workplace(service.url, project["invite"], sample.oracle, replace(EAGER, think=0.5))
         with peaks(service, found, Planning="celery-quick", Training="celery-slow"):
             report = drive(place, Load(50, 1, seconds), lambda _: None, dict)
             client.pause(name)
             client.settled(name)
-        found["Planning, s"] = last_seconds(service, "celery-quick", "plan")
-        found["Training, s"] = last_seconds(service, "celery-slow", "train")
+        found["Planning, s"] = longest(service, "celery-quick", "plan")
+        found["Training, s"] = longest(service, "celery-slow", "train")
         with peaks(service, found, Export="web"):
             began = time.monotonic()
             assert sum(block.count(b"\n") for block in client.export(name)) > parts // 10 * labels

@@ -3,7 +3,7 @@
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import httpx2
 import psutil
 
-from partwise import Client, processes
+from partwise import ApiError, Client, processes
 from partwise.launcher import Service, free_port
 from partwise.loadtest.crowd import Habits
 from pipeline.evaluation.crowds import Crowd
@@ -67,3 +67,13 @@ def answers(url: str) -> bool:
 
 def processor_seconds(process: psutil.Process) -> float:
     return sum(sum(each.cpu_times()[:2]) for each in (process, *process.children(recursive=True)))
+
+
+def eventually(check: Callable[[], Any], what: str, seconds: float = 90) -> Any:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(ApiError, StopIteration, psutil.Error):
+            if result := check():
+                return result
+        time.sleep(0.2)
+    raise AssertionError(f"waited {seconds} s for {what}")

@@ -2,7 +2,7 @@
 FROM python:3.12-slim
 
 COPY . /tmp/source
-RUN pip install --no-cache-dir /tmp/source \
+RUN pip install --no-cache-dir "/tmp/source[s3]" \
     && rm -r /tmp/source \
     && useradd --create-home --uid 1000 partwise \
     && install -d -o partwise /data

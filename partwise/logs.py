@@ -1,5 +1,6 @@
 """Every role logs to standard error, one JSON object a line."""
 
+import logging
 from logging.config import dictConfig
 from typing import Any
 
@@ -30,3 +31,4 @@ def configuration(role: str, settings: Settings) -> dict[str, Any]:
 
 def start(role: str, settings: Settings) -> None:
     dictConfig(configuration(role, settings))
+    logging.captureWarnings(True)

@@ -2,11 +2,13 @@
 
 from pipeline.models.ensemble import Ensemble, train_ensemble
 from pipeline.models.label import LabelModel, train_label
-from pipeline.store import models, projects, snapshots
+from pipeline.store import models, projects, snapshots, status
 from pipeline.store.connection import Project
 
 
 def train(project: Project, label: int) -> None:
+    if label not in status.read(project).stale_labels():
+        return  # A message that waits long is sent again, so this one may be a copy.
     spec = projects.spec_of(project)
     # The default strategy also learns from what is known of the other labels.
     snapshot, column = snapshots.take(project, None if spec.weighs else label), label * spec.weighs

@@ -18,6 +18,8 @@ from pipeline.crowd.skills import Skills, Votes, estimate
 
 #: Each hypothesis is a chance of "yes" when the truth is no, and when it is yes.
 HONEST = np.array(list(product((0.25, 0.15, 0.08, 0.02), (0.6, 0.75, 0.85, 0.92, 0.98))))
+#: Few honest workers are as poor as the worst of those, who is hard to tell from a random one.
+HONEST_SHARES = (HONEST[:, 1] - HONEST[:, 0]) ** 3
 CARELESS = np.array([*((p, p) for p in (0.01, 0.01, 0.3, 0.5, 0.5, 0.7, 0.99)), (0.8, 0.2)])
 CARELESS_SHARE = 0.08
 #: A worker is stopped at this chance of being careless, if they have also gone against so many
@@ -80,8 +82,8 @@ def _suspect(
     def suspicion(counted: Mask) -> Floats:
         cells = (counted.astype(float), (votes.worker, np.arange(len(fit))))
         fits = sparse.csr_matrix(cells, shape=(workers, len(fit))) @ fit
-        by_habit = np.split(fits, [len(HONEST)], axis=1)
-        honest, careless = (logsumexp(each, axis=1, b=1 / each.shape[1]) for each in by_habit)
+        honest = logsumexp(fits[:, : len(HONEST)], axis=1, b=HONEST_SHARES / HONEST_SHARES.sum())
+        careless = logsumexp(fits[:, len(HONEST) :], axis=1, b=1 / len(CARELESS))
         return np.asarray(expit(careless - honest + logit(CARELESS_SHARE)))
 
     against = comparable & (np.where(votes.yes, 1 - yes, yes) > LIKELY)

@@ -99,9 +99,8 @@ def _read_keys(project: Project) -> dict[str, Any]:
     with project.store.binary.pipeline() as pipe:
         for name in names:
             command, *arguments = READERS[keys.type_of(name)]
-            pipe.execute_command(
-                command, keys.prefix(project.id) + name, *arguments, withscores=True
-            )
+            options = {"withscores": True} if command == "ZRANGE" else {}
+            pipe.execute_command(command, keys.prefix(project.id) + name, *arguments, **options)
         held = dict(zip(names, pipe.execute(), strict=True))
     return held if len(json.loads(held["spec"])["labels"]) == len(labels) else _read_keys(project)
 
@@ -139,12 +138,12 @@ def restore(store: Store, file: IO[bytes]) -> Project:
     project, digest = store.project(about.project), hashlib.sha256(repr(sums).encode()).hexdigest()
     with duties.claim(project, "restore") as attempt:
         exists = store.redis.exists(project.key("spec"))
+        duties.succeeded(project, "restore")  # Nothing tries it again, so attempts don't count.
         if exists and store.redis.hget(project.key("state"), "restored") == digest:
             return project
         if exists or not attempt:
             raise ConflictError(f"This server already has the project {project.id}.")
         _put(project, archive, digest)
-        duties.succeeded(project, "restore")
     return project
 
 

@@ -12,7 +12,7 @@ from pipeline.store.models import Training
 #: A step that has failed this many times running "keeps failing".
 FAILURES = 3
 #: Enough to occupy many machines, and few enough that other projects get a turn.
-CHUNKS_AT_ONCE = 32
+DUTIES_AT_ONCE = 32
 HASHES = (
     *("state", "changed", "trained", "label_answers", "label_spent"),
     *("attempts", "errors", "graph", "purposes"),
@@ -98,10 +98,11 @@ class Status:
 
     def _training_due(self) -> list[str]:
         if self.state["learner"] != "graph":
-            return [f"train:{label}" for label in self.stale_labels()]
+            stalest = sorted(self.stale_labels(), key=lambda label: self.training(label).position)
+            return [f"train:{label}" for label in stalest[:DUTIES_AT_ONCE]]
         chunks = graph_chunks(self.count("examples"))
         if missing := missing_chunks(self.graph, self.state.get("collection", ""), chunks):
-            return [f"graph:{chunk}" for chunk in missing[:CHUNKS_AT_ONCE]]
+            return [f"graph:{chunk}" for chunk in missing[:DUTIES_AT_ONCE]]
         return ["infer"] if self.stale_labels() else []
 
     @property

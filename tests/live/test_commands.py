@@ -95,3 +95,25 @@ def test_a_paid_job_from_the_command_line(server, tmp_path, monkeypatch):
     run("revoke Photos p1")
     assert run("invite Photos") != run("invite Photos --renew")
     assert "archived" in run("archive Photos")
+
+
+def test_a_load_test_reports_and_checks_the_books(server, tmp_path):
+    options = ["--parts", 1000, "--labels", 2, "--answers", 300, "--think", 0.05, "--abandon", 0.01]
+    env = {"cwd": tmp_path, "PARTWISE_OPERATOR_TOKEN": TOKEN}
+    result = partwise("loadtest", "--url", server.url, *options, "--duration", 100, **env)
+    assert result.returncode == 0, result.stderr
+    report = json.loads((tmp_path / "loadtest.json").read_text())
+    assert (report["answers"], report["quality"][-1]["spent"]) == (300, "3.00")
+    assert report["quality"][-1]["map"] > report["quality"][0]["map"]
+    assert set(report["invariants"].values()) == {True}
+    assert report["lag_seconds"]["p50"] > 0
+    assert (tmp_path / "loadtest.png").read_bytes().startswith(b"\x89PNG")
+
+    def run(*words):
+        return CliRunner().invoke(
+            main, words, env={"PARTWISE_URL": server.url, "PARTWISE_OPERATOR_TOKEN": TOKEN}
+        )
+
+    assert run("backup", "Load test", "-o", str(tmp_path / "b.zip")).exit_code == 0
+    assert "already has" in run("restore", str(tmp_path / "b.zip")).output
+    assert run("rebuild", "Load test").exit_code == 0

@@ -34,7 +34,7 @@ def qualifying(operator):
 
 @pytest.mark.parametrize("seed", [0, 1])
 def test_careless_workers_are_stopped_and_keep_their_pay(operator, seed):
-    oracle, rng = Oracle(clusters(250, "a")), random.Random(seed)
+    oracle, rng = Oracle(clusters(500, "a")), random.Random(seed)
     project = operator.running(oracle.blind(), budget="12.00", **DEFAULT)
     habits = {f"honest-{n}": oracle.truthful for n in range(5)}
     habits |= {"no": lambda task: "no", "random": lambda task: rng.choice(["yes", "no"])}

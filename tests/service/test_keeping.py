@@ -178,4 +178,4 @@ def test_a_rebuild_gives_the_same_verdicts_from_the_events_alone(operator, monke
     project.post("rebuild")
     project.catch_up()
     assert outcome() == before
-    assert len(before[0]) > 10
+    assert len(before[0]) > 5

@@ -73,7 +73,12 @@ class Knowledge:
         # Most work goes a label at a time, so each label's column lies together.
         asked, pending = (np.zeros(parts.shape, bool, "F") for _ in range(2))
         asked_whole, presumed = np.zeros((2, *whole.shape), dtype=bool)
-        by_part = parts.copy("F"), parts.copy("F"), asked, pending
+        # Pages of zeros that are never written take no memory.
+        first, second = (
+            parts.copy("F") if parts.any() else np.zeros(parts.shape, parts.dtype, "F")
+            for _ in range(2)
+        )
+        by_part = first, second, asked, pending
         return cls(layout, *by_part, whole.copy(), whole.copy(), asked_whole, presumed)
 
     def weighing(self, evidence: Evidence, twins: Ints) -> "Knowledge":

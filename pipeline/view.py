@@ -106,6 +106,8 @@ class View:
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         dense = {name: getattr(self, name) for name in ("parts", "examples", "hints", "twins")}
+        # Each label's lie together, and are left out where the features give none.
+        dense["hints"] = np.asfortranarray(self.hints) if self.hints.any() else self.hints[:0]
         words = {f"words_{n}": np.asarray(getattr(self.words, n)) for n in (*CSR, "shape")}
         return {f"view_{name}": values for name, values in (dense | words).items()}
 
@@ -114,7 +116,15 @@ class View:
         own = {name.removeprefix("view_"): a for name, a in arrays.items() if name[:5] == "view_"}
         csr = tuple(own[f"words_{name}"] for name in CSR)
         words = sparse.csr_matrix(csr, shape=tuple(own["words_shape"]))
-        return cls(layout, own["parts"], own["examples"], words, own["hints"], own["twins"])
+        hints = (
+            own["hints"] if len(own["hints"]) else no_hints(layout.n_parts, own["hints"].shape[1])
+        )
+        return cls(layout, own["parts"], own["examples"], words, hints, own["twins"])
+
+
+def no_hints(parts: int, labels: int) -> Floats:
+    """Zeros that take no memory."""
+    return np.broadcast_to(np.float32(0), (parts, labels))
 
 
 def _norms(rows: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Refilling the queue from the verdicts and whatever models there are."""
 
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,15 +19,17 @@ from pipeline.strategies import Situation, Strategy
 from pipeline.strategies.advice import advise
 from workers import graph_learning
 
-#: The queue holds enough for the crowd to go on with no planner: so many for each worker, and so
-#: many times what they took since the last plan. Before they come, it is ready for a rush.
-DEPTH_PER_WORKER, DEPTH_PER_TAKEN = 2, 3
+#: The queue holds enough for the crowd to go on until the next plan: so many for each worker, with
+#: more for each second that planning takes, or so many times what they took from one plan. Before
+#: they come, it is ready for a rush.
+DEPTH_PER_WORKER, DEPTH_PER_SECOND, DEPTH_PER_TAKEN = 2, 2, 3
 MIN_DEPTH, IDLE_DEPTH, MAX_DEPTH = 300, 2000, 20_000
 #: Quality is estimated again once the answers, or the audit's cases, have grown by this much.
 PROGRESS_GROWTH, PROGRESS_STEP = 1.05, 10
 
 
 def plan(project: Project) -> None:
+    began = time.monotonic()
     if (snapshot := snapshots.take(project)) is None:
         return
     spec, strategy, situation = snapshot.spec, snapshot.spec.rules, snapshot.situation()
@@ -34,12 +37,10 @@ def plan(project: Project) -> None:
         situation = replace(situation, graph=graph_learning.weights(snapshot))
     presumed = strategy.presume(situation)
     situation = replace(situation, knowledge=situation.knowledge.presuming(presumed))
-    demand = DEPTH_PER_WORKER * snapshot.crowd + DEPTH_PER_TAKEN * snapshot.recent
-    depth = min(max(MIN_DEPTH, demand) if snapshot.crowd else IDLE_DEPTH, MAX_DEPTH)
     entries: list[Entry] = []
-    outlook: list[dict[str, Any]] = []
+    outlook = _outlook(snapshot, spec, situation) if spec.weighs else []
+    depth = _depth(snapshot, time.monotonic() - began)
     if spec.weighs:
-        outlook = _outlook(snapshot, spec, situation)
         resting = [label for label, each in enumerate(outlook) if each["stopped"]]
         situation = situation.changed(resting=resting)
         entries, cases = _audit(snapshot, spec, situation, depth)
@@ -56,6 +57,12 @@ def plan(project: Project) -> None:
     priced_out &= not entries
     made = plans.Plan(entries, depth, strategy.serial, presumed, priced_out, outlook, progress)
     plans.publish(snapshot, made)
+
+
+def _depth(snapshot: Snapshot, seconds: float) -> int:
+    each = DEPTH_PER_WORKER + int(DEPTH_PER_SECOND * seconds)
+    demand = max(MIN_DEPTH, each * snapshot.crowd, DEPTH_PER_TAKEN * snapshot.taken)
+    return min(demand if snapshot.crowd else IDLE_DEPTH, MAX_DEPTH)
 
 
 def _beyond_funds(strategy: Strategy, situation: Situation) -> bool:

@@ -17,7 +17,7 @@ from pipeline.data import features
 from pipeline.data.hints import hints
 from pipeline.fitted import Fitted
 from pipeline.project import Label
-from pipeline.view import View
+from pipeline.view import View, no_hints
 
 #: Cutting words short stands in for stemming, in any language.
 STEM = 5
@@ -62,7 +62,7 @@ def of_numbers(
     examples = features.example_features(layout, parts, fitted, "view_prototypes")
     examples = _unit(examples.astype(np.float32), fitted, "examples")
     words = sparse.csr_matrix((count, 0), dtype=np.float32)
-    return View(layout, parts, examples, words, np.zeros((count, labels), np.float32), twins)
+    return View(layout, parts, examples, words, no_hints(count, labels), twins)
 
 
 def of_text(

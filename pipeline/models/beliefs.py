@@ -28,7 +28,7 @@ FLOOR = 1e-6
 #: Where every part has a label, no scale restores the total, so there is a limit.
 MAX_SCALE = 10
 #: A large collection's part chances are worked out again, a label at a time, to bound memory.
-KEPT_CELLS = 8_000_000
+KEPT_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from pipeline.store import crowd, keys, models, projects, revisions, verdicts
 from pipeline.store.connection import Project
 from pipeline.strategies import Situation
 
-COUNTERS = ("aggregated", "plans", "models", "budget", "spent", "spec_version")
+COUNTERS = ("aggregated", "plans", "models", "budget", "spent", "spec_version", "plan_taken")
 AUDIT = ("events", "answers", "audit_answers", "audit_begun")
 
 
@@ -41,6 +41,8 @@ class Snapshot:
     plans: int
     published: int
     recent: int
+    #: The most questions that either of the last two plans has given out.
+    taken: int
     #: Workers who hold a task or are waiting for one.
     crowd: int
     #: What is left of the budget, in millionths.
@@ -111,7 +113,8 @@ def take(project: Project, label: int | None = None) -> Snapshot | None:
         state, said, trained, recent, present, checklists, withheld, *rest = pipe.execute()
         audited, skills, *stored = rest
         revision, typical, *numbers = state
-        position, plans, published, budget, spent, version, *audit = (int(n or 0) for n in numbers)
+        counts = (int(n or 0) for n in numbers)
+        position, plans, published, budget, spent, version, taken, *audit = counts
         ballots = replay.through(position) if replay else None
     if revision is None:
         return None
@@ -142,6 +145,7 @@ def take(project: Project, label: int | None = None) -> Snapshot | None:
         plans=plans,
         published=published,
         recent=recent,
+        taken=max(recent, taken),
         crowd=present,
         unspent=budget - spent,
         spent=spent,

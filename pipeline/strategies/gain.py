@@ -34,7 +34,7 @@ SEARCH_POWER, LEAST_POWER = 12, 4
 #: any weight for it, than these. Its questions that have no more than this chance are then random.
 LOST_QUESTIONS, LOST_VERDICTS, LOST_LEADS, LONG_SHOT = 30, 2, 10, 0.15
 #: A label's market holds several numbers for each part, so only so many are open at once.
-CELLS_AT_ONCE = 2_000_000
+CELLS_AT_ONCE = 1_000_000
 #: Where labels exclude each other, this many times the wanted offers are looked through.
 LOOK_AHEAD = 3
 

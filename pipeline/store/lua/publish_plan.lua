@@ -17,6 +17,7 @@ local busy = {}
 for _, question in ipairs(redis.call('LRANGE', K.recent, ARGV[2], -1)) do
   busy[lane(question)] = true
 end
+put('plan_taken', redis.call('LLEN', K.recent))
 redis.call('DEL', K.queue, K.recent)
 local entries = {}
 for _, entry in ipairs(plan.entries) do

@@ -24,6 +24,8 @@ UNCHECKED_WORKERS = np.array([2, 2, 1e9])
 CROWD_ANSWERS = np.array([6, 6, 10])
 #: The share of hard questions to start from, and what that is worth in questions.
 HARD_SHARE, HARD_QUESTIONS = 0.1, 5
+#: A worker with no more answers than this has each judged by their other answers alone.
+FEW_ANSWERS = 12
 MAX_ROUNDS = 30
 #: Where most questions have one answer, each round moves the estimates only a little.
 MAX_SPARSE_ROUNDS = 150
@@ -110,6 +112,7 @@ def estimate(
     cells = (np.ones(len(votes.yes)), (votes.question, votes.yes * workers + votes.worker))
     table = sparse.csr_matrix(cells, shape=(questions, 2 * workers))
     by_worker, (answers, yeses) = table.T.tocsr(), votes.counts(questions)
+    few = votes.where(np.bincount(votes.worker)[votes.worker] <= FEW_ANSWERS)
     truth = (yeses + 0.01) / (answers + 0.02)
     free = answers > 0 if known is None else (answers > 0) & (known == 0)
     prior, line = np.zeros(questions), np.array([0.0, 1.0])
@@ -127,7 +130,8 @@ def estimate(
         if known is not None:
             prior = np.where(known == 0, prior, np.where(known == YES, 30, -30))
         chance = expit(prior)
-        no, yes, guessed = (table @ np.log(np.vstack([1 - skills.says_yes, skills.says_yes]))).T
+        fit = table @ np.log(np.vstack([1 - skills.says_yes, skills.says_yes]))
+        no, yes, guessed = (fit + _without_own(few, kinds, no + yes, skills.says_yes)).T
         odds = yes - no + prior
         truth, before = expit(odds), truth
         # This is logaddexp, at a third of the cost.
@@ -148,6 +152,19 @@ def _skills(no: Floats, yes: Floats, hard: Floats) -> Skills:
     )
     share = (hard.sum() + HARD_SHARE * HARD_QUESTIONS) / (len(hard) + HARD_QUESTIONS)
     return Skills((yes + CROWD_ANSWERS * mean) * say, mean, float(share))
+
+
+def _without_own(votes: Votes, kinds: Floats, counts: Floats, says_yes: Floats) -> Floats:
+    """What to add to each question's log chances to leave each of `votes` out of its own rates.
+
+    An answer that shapes the rates that judge it confirms itself. In a crowd of newcomers that
+    would drive the estimates far from the truth.
+    """
+    rates = says_yes[votes.worker]
+    rates = np.where(votes.yes[:, None], rates, 1 - rates)
+    own = kinds[votes.question] / (counts + CROWD_ANSWERS)[votes.worker]
+    change = np.log((1 - own / rates) / (1 - own))
+    return np.column_stack([np.bincount(votes.question, c, len(kinds)) for c in change.T])
 
 
 def _recalibrate(line: Floats, hints: Floats, truth: Floats) -> Floats:

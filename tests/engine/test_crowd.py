@@ -12,7 +12,7 @@ from pipeline.bags import Question
 from pipeline.crowd.ballots import BallotBox
 from pipeline.crowd.evidence import Overlap, weigh
 from pipeline.crowd.screening import review
-from pipeline.crowd.skills import Skills, Votes, estimate
+from pipeline.crowd.skills import PLAINLY_NO, Skills, Votes, estimate
 from tests.support import rows
 
 CLEAN = "task,worker,label\n007,a,1\n007,b,1\n007,c,0\nnée,a,0\nnée,b,0\n"
@@ -58,6 +58,18 @@ def test_questions_that_are_hard_for_everyone_leave_it_calibrated():
     assert skills.hard == pytest.approx(0.2, abs=0.04)
     sure = np.maximum(probability, 1 - probability)
     assert sure.mean() == pytest.approx(np.mean((probability > 0.5) == truth), abs=0.015)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_crowd_of_newcomers_is_measured_as_a_whole(seed):
+    rng, truth = np.random.default_rng(seed), np.arange(2000) % 3 == 0
+    question = np.append(np.arange(2000), np.arange(300))
+    yes = truth[question] == (rng.random(len(question)) < 0.82)
+    hints = np.log(0.5) + 0.5 * (truth - 0.5) + rng.normal(0, 0.5**0.5, 2000)
+    votes = Votes(question, np.arange(len(question)) % 1150, yes)
+    skills, _, probability = estimate(votes, len(truth), hints)
+    assert skills.typical[PLAINLY_NO] == pytest.approx(0.18, abs=0.07)
+    assert probability.mean() == pytest.approx(1 / 3, abs=0.1)
 
 
 def test_the_weight_of_one_answer_is_its_likelihood_ratio():

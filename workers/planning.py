@@ -21,7 +21,7 @@ from workers import graph_learning
 
 #: The queue holds enough for the crowd to go on until the next plan: so many for each worker, with
 #: more for each second that planning takes, or so many times what they took from one plan. Before
-#: they come, it is ready for a rush.
+#: they come, it is ready for a rush, and it shrinks by at most a third at a time.
 DEPTH_PER_WORKER, DEPTH_PER_SECOND, DEPTH_PER_TAKEN = 2, 2, 3
 MIN_DEPTH, IDLE_DEPTH, MAX_DEPTH = 300, 2000, 20_000
 #: Quality is estimated again once the answers, or the audit's cases, have grown by this much.
@@ -62,7 +62,7 @@ def plan(project: Project) -> None:
 def _depth(snapshot: Snapshot, seconds: float) -> int:
     each = DEPTH_PER_WORKER + int(DEPTH_PER_SECOND * seconds)
     demand = max(MIN_DEPTH, each * snapshot.crowd, DEPTH_PER_TAKEN * snapshot.taken)
-    return min(demand if snapshot.crowd else IDLE_DEPTH, MAX_DEPTH)
+    return min(max(demand, snapshot.depth * 2 // 3) if snapshot.crowd else IDLE_DEPTH, MAX_DEPTH)
 
 
 def _beyond_funds(strategy: Strategy, situation: Situation) -> bool:

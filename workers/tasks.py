@@ -5,7 +5,7 @@ import time
 
 from celery import Celery
 
-from pipeline.store import duties, projects, verdicts
+from pipeline.store import duties, projects, status, verdicts
 from pipeline.store.connection import Project, Store
 from workers import aggregation, dispatch, graph_learning, importing, planning, training
 from workers.app import DUTY_TASK, SWEEP_TASK
@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 #: Answers gather for a moment, and then for longer the more have come: a batch has a fixed cost,
 #: which a busy crowd should meet about once a second.
 GATHER_SECONDS, SECONDS_AN_EVENT, MAX_GATHER_SECONDS = 0.03, 0.005, 1.5
+LOOK_SECONDS = 0.2
 
 
 def register(celery: Celery, store: Store) -> None:
@@ -22,8 +23,7 @@ def register(celery: Celery, store: Store) -> None:
     def duty(project_id: str, name: str) -> None:
         project = store.project(project_id)
         if name == "aggregate":
-            time.sleep(GATHER_SECONDS)
-            time.sleep(min(SECONDS_AN_EVENT * verdicts.backlog(project), MAX_GATHER_SECONDS))
+            _gather(project)
         perform(project, name)
         dispatch.send_due(celery, project)
 
@@ -33,6 +33,14 @@ def register(celery: Celery, store: Store) -> None:
             verdicts.tidy(project)
             dispatch.send_due(celery, project)
         duties.mark_swept(store)
+
+
+def _gather(project: Project) -> None:
+    """The next plan is sent for after the batch, so a queue that runs low ends the wait."""
+    time.sleep(GATHER_SECONDS)
+    until = time.monotonic() + min(SECONDS_AN_EVENT * verdicts.backlog(project), MAX_GATHER_SECONDS)
+    while (left := until - time.monotonic()) > 0 and not status.read(project).running_low:
+        time.sleep(min(left, LOOK_SECONDS))
 
 
 def perform(project: Project, duty: str) -> None:

@@ -20,7 +20,8 @@ from pipeline.store import crowd, keys, models, projects, revisions, verdicts
 from pipeline.store.connection import Project
 from pipeline.strategies import Situation
 
-COUNTERS = ("aggregated", "plans", "models", "budget", "spent", "spec_version", "plan_taken")
+COUNTERS = ("aggregated", "plans", "models", "budget", "spent", "spec_version")
+LAST_PLAN = ("plan_taken", "plan_depth")
 AUDIT = ("events", "answers", "audit_answers", "audit_begun")
 
 
@@ -43,6 +44,8 @@ class Snapshot:
     recent: int
     #: The most questions that either of the last two plans has given out.
     taken: int
+    #: How many the last plan was to hold.
+    depth: int
     #: Workers who hold a task or are waiting for one.
     crowd: int
     #: What is left of the budget, in millionths.
@@ -102,7 +105,7 @@ def take(project: Project, label: int | None = None) -> Snapshot | None:
         crowd.replay(project) if spec.weighs else nullcontext() as replay,
         project.redis.pipeline() as pipe,
     ):
-        pipe.hmget(project.key("state"), "collection", "crowd", *COUNTERS, *AUDIT)
+        pipe.hmget(project.key("state"), "collection", "crowd", *COUNTERS, *LAST_PLAN, *AUDIT)
         pipe.hmget(project.key("state"), [f"label:{each}" for each in labels])
         pipe.hmget(project.key("trained"), labels)
         pipe.llen(project.key("recent")).zcard(project.key("present"))
@@ -114,7 +117,7 @@ def take(project: Project, label: int | None = None) -> Snapshot | None:
         audited, skills, *stored = rest
         revision, typical, *numbers = state
         counts = (int(n or 0) for n in numbers)
-        position, plans, published, budget, spent, version, taken, *audit = counts
+        position, plans, published, budget, spent, version, taken, depth, *audit = counts
         ballots = replay.through(position) if replay else None
     if revision is None:
         return None
@@ -146,6 +149,7 @@ def take(project: Project, label: int | None = None) -> Snapshot | None:
         published=published,
         recent=recent,
         taken=max(recent, taken),
+        depth=depth,
         crowd=present,
         unspent=budget - spent,
         spent=spent,

@@ -80,11 +80,12 @@ class Status:
             self.count("models"),
         )
 
+    @property
+    def running_low(self) -> bool:
+        return self.queued * 2 < self.count("plan_depth") and not self.count("plan_exhausted")
+
     def due(self) -> list[str]:
         """The duties with work to do, by the names in `duties`."""
-        running_low = self.queued * 2 < self.count("plan_depth") and not self.count(
-            "plan_exhausted"
-        )
         training = self._training_due()
         # The default strategy's plans are dear, so one isn't made for each label that is trained.
         behind = self.count("aggregated") < self.count("events")
@@ -92,7 +93,7 @@ class Status:
         wanted = {
             "import": self.imports > 0,
             "aggregate": behind,
-            "plan": running_low or (self.plan_is_stale() and not (can_wait and self.queued)),
+            "plan": self.running_low or (self.plan_is_stale() and not (can_wait and self.queued)),
         }
         return [duty for duty, is_due in wanted.items() if is_due] + training
 

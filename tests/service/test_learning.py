@@ -162,6 +162,14 @@ def test_leases_alone_refill_the_queue(operator, monkeypatch):
     assert len(taken) == 30
 
 
+def test_the_queue_stays_ready_for_a_rush_after_its_first_answer(operator, monkeypatch):
+    monkeypatch.setattr(planning, "MIN_DEPTH", 1)
+    monkeypatch.setattr(planning, "IDLE_DEPTH", 30)
+    project = operator.running(plain(40))
+    answer_some(project, 1, without="train")
+    assert project.get()["queued"] >= 12
+
+
 def test_training_that_keeps_failing_is_reported_until_it_works(operator, monkeypatch):
     project = operator.running(plain(9))
     answer_some(project, 2, without="train")

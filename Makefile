@@ -12,7 +12,7 @@ install: .venv/installed
 	@$(BIN)/partwise install-redis >/dev/null
 
 test: .venv/installed-dev install browser
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

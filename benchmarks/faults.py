@@ -169,7 +169,7 @@ class Trial:
         self.project = prepare(self.client, self.sample, 100_000, **fields, **strategy)
         self.id, self.trace = self.project["id"], Trace()
         self.versions = [self.read_versions()]
-        self.seeds, self.participants = count(seed * 1000), count(100)
+        self.seeds, self.participants = count(seed * 1000), range(100, 100)
 
     def read_versions(self) -> list[int]:
         return [label["model_version"] for label in self.client.project(self.id)["labels"]]
@@ -177,7 +177,9 @@ class Trial:
     @contextmanager
     def crowd(self, until_finished: bool = False) -> Iterator[None]:
         leave, habits = threading.Event(), replace(HABITS, seed=next(self.seeds))
-        groups = [(range(12), False), ([next(self.participants) for _ in range(2)], True)]
+        # Earlier participants come back too: an open shift keeps its money for half an hour.
+        self.participants = range(self.participants.start, self.participants.stop + 2)
+        groups = [(range(12), False), (self.participants, True)]
         with ThreadPoolExecutor() as pool:
             place = self.client.url, self.project["invite"], self.sample.oracle, habits
             running = [

@@ -82,3 +82,8 @@ def shared_data():
     if not (folder / "data").is_dir():
         pytest.skip("the measuring data is not beside the checkout")
     return folder
+
+
+def pytest_collection_modifyitems(items):
+    """The slow tests start first, so that the processes end together."""
+    items.sort(key=lambda item: item.path.parent.name != "live")

@@ -62,7 +62,8 @@ def plan(project: Project) -> None:
 def _depth(snapshot: Snapshot, seconds: float) -> int:
     each = DEPTH_PER_WORKER + int(DEPTH_PER_SECOND * seconds)
     demand = max(MIN_DEPTH, each * snapshot.crowd, DEPTH_PER_TAKEN * snapshot.taken)
-    return min(max(demand, snapshot.depth * 2 // 3) if snapshot.crowd else IDLE_DEPTH, MAX_DEPTH)
+    ready = snapshot.depth * 2 // 3 if snapshot.crowd else IDLE_DEPTH * each // DEPTH_PER_WORKER
+    return min(max(demand, ready), MAX_DEPTH)
 
 
 def _beyond_funds(strategy: Strategy, situation: Situation) -> bool:

@@ -97,6 +97,7 @@ def test_any_text_survives_a_table(cells):
         ("a.jsonl", "", "no examples"),
         ("a.jsonl", '{"id": "a", "text": "x"}\n{"id": ', "line 2 is not valid JSON"),
         ("a.jsonl", '{"id": "a", "text": "\\ud800"}', "line 1 is not valid JSON"),
+        ("a.json", '[\n{"id": "a", "text": "x"},\n]', r"trailing comma at line 3 column 1.\.$"),
         ("a.jsonl", '{"id": ' + "[" * 100_000, "not valid JSON .recursion limit"),
         ("a.jsonl", '"text"', "line 1: expected a JSON object"),
         (

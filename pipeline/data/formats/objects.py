@@ -13,6 +13,7 @@ from pipeline.errors import InputError
 from pipeline.validation import fold
 
 MAX_COLUMNS_SHOWN = 100
+ONE_A_LINE = " Put one whole example on each line."
 
 
 def read_json(content: bytes, reading: Reading) -> Rows:
@@ -21,7 +22,9 @@ def read_json(content: bytes, reading: Reading) -> Rows:
     number, first = next(rest, (1, ""))
     start, lines = first.strip(), chain([(number, first)], rest)
     rows: Rows = (
-        (f"line {n}", _parse(line.strip(), f"line {n}")) for n, line in lines if line.strip()
+        (f"line {n}", _parse(line.strip(), f"line {n}", ONE_A_LINE))
+        for n, line in lines
+        if line.strip()
     )
     # One value over many lines, or COCO's on one.
     spread = start.startswith("{") and start.endswith(("{", "[", ","))
@@ -58,11 +61,9 @@ def renamed(rows: Rows, reading: Reading) -> Rows:
         yield where, row
 
 
-def _parse(text: str, where: str) -> Any:
+def _parse(text: str, where: str, advice: str = "") -> Any:
     try:
         return from_json(text)
     except ValueError as error:
         cause = str(error).replace("line 1 column", "column")
-        raise InputError(
-            f"{where} is not valid JSON ({cause}). Put one whole example on each line."
-        ) from None
+        raise InputError(f"{where} is not valid JSON ({cause}).{advice}") from None

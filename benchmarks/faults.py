@@ -214,7 +214,6 @@ class Trial:
 
             eventually(resumed, f"training after: {fault}")
             seconds = time.monotonic() - began
-        assert seconds <= RESUME_SECONDS, f"{fault}: training resumed after {seconds:.0f} s"
         self.check(fault)
         return seconds
 
@@ -273,6 +272,8 @@ def main(total: int, seed: int, data: Path | None) -> None:
     ]
     click.echo(markdown(["Fault", "Times", "Median s", "Longest s"], rows))
     click.echo(f"{answers:,} acknowledged answers, all there once.")
+    if slow := [name for name, each in seconds.items() if max(each) > RESUME_SECONDS]:
+        raise click.ClickException(f"Training took over {RESUME_SECONDS} s to resume after {slow}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The quick form of benchmarks/faults.py."""
+"""The quick form of benchmarks/faults.py, which also limits how long recovery may take."""
 
 from benchmarks import faults
 

@@ -3,7 +3,7 @@ PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11 p
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
-.PHONY: demo install test lint browser
+.PHONY: demo install test lint browser debian-browser
 
 demo: install
 	$(BIN)/partwise demo $(ARGS)
@@ -20,14 +20,17 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+HAS_CHROMIUM = { command -v "$${CHROMIUM:-chromium}" || command -v chromium-browser \
+	|| command -v google-chrome; } >/dev/null
+
 # Debian's Chromium where there is one to install, and Playwright's own build elsewhere.
-browser: .venv/installed-dev
-	@for name in "$${CHROMIUM:-chromium}" chromium-browser google-chrome; do \
-		command -v "$$name" >/dev/null && exit 0; done; \
-	if grep -qs '^ID=debian' /etc/os-release; then \
+browser: debian-browser .venv/installed-dev
+	@$(HAS_CHROMIUM) || $(BIN)/playwright install --with-deps chromium
+
+debian-browser:
+	@if ! $(HAS_CHROMIUM) && grep -qs '^ID=debian' /etc/os-release; then \
 		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-		$$sudo apt-get update -qq && $$sudo apt-get install -y -qq chromium; \
-	else $(BIN)/playwright install --with-deps chromium; fi
+		$$sudo apt-get update -qq && $$sudo apt-get install -y -qq chromium; fi
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Partwise needs Python 3.11 or later." >&2; exit 1; }

@@ -35,7 +35,8 @@ def no_outside_settings():
 @pytest.fixture(scope="session", autouse=True)
 def one_thread():
     """As in Celery. On matrices this small, more threads only contend."""
-    with threadpool_limits(1):
+    with threadpool_limits(1), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OMP_NUM_THREADS", "1")  # For the processes that tests start.
         yield
 
 

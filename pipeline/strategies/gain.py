@@ -30,6 +30,8 @@ FOUND = 5
 SEARCH_SHARE, LEAST_SHARE = 1, 0.5
 #: How steeply it is favoured as it falls behind that.
 SEARCH_POWER, LEAST_POWER = 12, 4
+#: The first questions, this many a label, go wherever they gain most, and nothing is due of them.
+GRACE = 15
 #: A label is lost if this many questions have brought fewer "yes" verdicts, and fewer parts with
 #: any weight for it, than these. Its questions that have no more than this chance are then random.
 LOST_QUESTIONS, LOST_VERDICTS, LOST_LEADS, LONG_SHOT = 30, 2, 10, 0.15
@@ -204,7 +206,7 @@ def _neglect(situation: Situation, label: int) -> float:
     asked = situation.knowledge.questions_asked
     found = is_found(situation, label)
     share, power = (LEAST_SHARE, LEAST_POWER) if found else (SEARCH_SHARE, SEARCH_POWER)
-    due = share * asked.mean()
+    due = share * max(asked.mean() - GRACE, 0)
     return float(max(1, (due + 10) / (asked[label] + 10)) ** power)
 
 

@@ -84,6 +84,15 @@ def test_a_settled_example_is_not_walked_further():
     assert [question.part for question in DEFAULT.select(situation, 9)] == [3]
 
 
+@pytest.mark.parametrize(("asked", "label"), [(28, 0), (100, 1)])
+def test_an_unpromising_label_gets_its_share_only_after_the_first_questions(asked, label):
+    verdicts = np.zeros((150, 2))
+    verdicts[:asked, 0] = 1
+    scores = [Scores(parts=logit(np.full(150, chance))) for chance in (0.5, 0.002)]
+    situation = Situation(None, knowledge_of([1] * 150, verdicts), scores, 0)
+    assert DEFAULT.select(situation, 1)[0].label == label
+
+
 def test_a_copy_within_an_example_is_no_second_chance():
     situation = situation_of([2, 2], [0.5] * 4)
     knowledge = replace(situation.knowledge, copies=np.array([0, 0, 2, 3]))
